@@ -1,0 +1,44 @@
+// What every kind of destination provides. Nothing here touches the store.
+import type { IncomingHttpHeaders } from 'node:http';
+import type { StoredEvent } from '../model/event.js';
+import type { Payload } from '../model/payload.js';
+
+/** One delivery, as it is handed over. */
+export interface Message {
+  /** The same on every attempt, and free of full stops. */
+  id: string;
+  /** The event, or the first of a debounced burst. */
+  event: StoredEvent;
+  sourceName: string;
+  /** The payload after steps: `event.payload` itself when no step changed it. */
+  body: Payload;
+}
+
+export interface Reply {
+  headers: IncomingHttpHeaders;
+  body: Buffer;
+}
+
+export type Failure =
+  /** The destination will never take this message: 400, 413, 422 and the like. */
+  | 'rejected'
+  /** The message or the destination may be at fault: 500, 401, 403, 404, a redirect. */
+  | 'failed'
+  /** The destination is at fault: no connection, a timeout, 408, 425, 429, 502 to 504, a missing secret. */
+  | 'unavailable'
+  /** 410: the destination wants no more. */
+  | 'gone';
+
+export type Outcome =
+  | { kind: 'delivered'; status: number | null; reply?: Reply }
+  | {
+      kind: Failure;
+      status: number | null;
+      /** Safe to store and show: it holds no secret and no secret address. */
+      message: string;
+      /** Milliseconds that the destination asked for with `Retry-After`. */
+      retryAfter?: number;
+    };
+
+/** Makes one attempt. Never rejects. */
+export type Sender = (message: Message) => Promise<Outcome>;

@@ -1,0 +1,150 @@
+// Sources, integrations and blueprints as users define them, after validation. This is also the form that is stored
+// in revisions and exported as YAML, so conditions and steps stay in the notation that the user wrote.
+import type { Duration } from './duration.js';
+import type { Json, JsonObject } from './json.js';
+
+export type SourceType = 'github' | 'jira' | 'http';
+export type FilterRuleType = 'event-type' | 'payload' | 'branch' | 'label' | 'condition';
+
+export interface FilterRule {
+  type: FilterRuleType;
+  pointer?: string;
+  pattern?: string;
+  condition?: Json;
+}
+
+export interface SourceFilters {
+  include: FilterRule[];
+  exclude: FilterRule[];
+}
+
+/** With no `owner`, the source takes webhooks only. */
+export interface GitHubConfiguration {
+  owner?: string;
+  /** One repository, a list, or left out for all of the owner's. */
+  name?: string | string[];
+  baseUrl?: string;
+  /** With this, the source's secret is the GitHub App's private key instead of a token. */
+  appId?: number;
+  /** Left out: the app's installation on `owner`. */
+  installationId?: number;
+}
+
+/** With no `baseUrl` and `project`, the source takes webhooks only. */
+export interface JiraConfiguration {
+  baseUrl?: string;
+  project?: string;
+  jql?: string;
+  /** Left out: `cloud`. */
+  deployment?: 'cloud' | 'data-center';
+}
+
+export interface HttpConfiguration {
+  eventTypePointer?: string;
+  idPointer?: string;
+  refPointer?: string;
+  /** Web origins whose pages may send events, such as `https://shop.example.com`. */
+  origins?: string[];
+}
+
+/** What says where events come from. */
+export type SourceConnection =
+  | { type: 'github'; configuration: GitHubConfiguration }
+  | { type: 'jira'; configuration: JiraConfiguration }
+  | { type: 'http'; configuration: HttpConfiguration };
+
+export type SourceDefinition = SourceConnection & {
+  name: string;
+  enabled: boolean;
+  /** The stored secret that holds the service's credential. */
+  secretName?: string;
+  /** The stored secret that webhooks are signed with. Left out: the one made with the source. */
+  signingSecret?: string;
+  /** Seconds. Zero: never on a timer. */
+  pollInterval: number;
+  /** Where polling starts, as an ISO date. Left out: when the source was created. */
+  since?: string;
+  /** Whether events from before the source was created reach integrations. */
+  deliverBackfill?: boolean;
+  filters: SourceFilters;
+  enrich: JsonObject[];
+};
+
+export interface Quota {
+  limit: number;
+  per: Duration;
+}
+
+export interface Guards {
+  debounce?: { quiet: Duration; maxWait?: Duration };
+  perIssue?: Quota;
+  budget?: Quota;
+}
+
+export interface WebhookDestination {
+  type: 'webhook';
+  /** Exactly one of `url` and `urlSecret` is set. */
+  url?: string;
+  urlSecret?: string;
+  /** Holds one `whsec_` key, or several with spaces between while rotating. Left out: the integration's own key. */
+  signingSecret?: string;
+  headers?: Record<string, string | { secret: string; prefix?: string }>;
+  /** The source that takes a CloudEvent found in the response. */
+  reply?: string;
+}
+
+export interface SlackDestination {
+  type: 'slack';
+  urlSecret: string;
+  /** A Go template. Left out: the summary and a link. */
+  text?: string;
+}
+
+export interface SourceDestination {
+  type: 'source';
+  source: string;
+}
+
+export interface PullDestination {
+  type: 'pull';
+}
+
+export type Destination = WebhookDestination | SlackDestination | SourceDestination | PullDestination;
+
+/** How deliveries are sent. `pipeline/` holds the defaults. */
+export interface DeliveryOptions {
+  /** For one attempt; on a `pull` destination, the time to acknowledge. */
+  timeout?: Duration;
+  concurrency?: number;
+  rate?: Quota;
+  retry?: { attempts?: number; firstDelay?: Duration; maxDelay?: Duration };
+  /** A delivery that has waited longer is discarded, with a record. */
+  maxAge?: Duration;
+}
+
+/** The part of an integration that decides what is sent. A rollback restores it. */
+export interface IntegrationRules {
+  filters?: Json;
+  event_filters?: Record<string, Json>;
+  steps: JsonObject[];
+  guards: Guards;
+}
+
+export interface IntegrationDefinition extends IntegrationRules {
+  name: string;
+  /** While false it is paused: deliveries are still recorded, and wait. */
+  enabled: boolean;
+  /** Source names. */
+  sources: string[];
+  /** The blueprint that it was copied from, and the answers given to it. */
+  blueprint?: string;
+  parameters?: JsonObject;
+  destination?: Destination;
+  delivery?: DeliveryOptions;
+}
+
+export interface BlueprintDefinition {
+  name: string;
+  description?: string;
+  defaults: Partial<IntegrationRules & Pick<IntegrationDefinition, 'destination' | 'delivery'>>;
+}

@@ -1,0 +1,87 @@
+import type { Json } from './json.js';
+import type { Payload } from './payload.js';
+
+/** CloudEvents attributes as they arrived (`id`, `source`, `subject`, extensions), each as text. */
+export type Attributes = Record<string, string>;
+
+/** What rules see of an event. */
+export interface Subject {
+  /** `$type` */
+  eventType: string;
+  /** `$source`: the event source's name. */
+  source: string;
+  /** `$ref` */
+  issueRef: string | null;
+  /** `$attributes.<name>` */
+  attributes: Attributes | null;
+  payload: Payload;
+}
+
+export interface Description {
+  issueRef: string | null;
+  summary: string;
+}
+
+/**
+ * Identifies a happening that has no id on every path, such as a label being added. Sightings with the same
+ * signature on different channels are paired one to one, by nearest time, and each pair is one event.
+ */
+export interface Sighting {
+  /** Item, kind, subject and actor. */
+  signature: string;
+  /** `poll`, or one name for each webhook. */
+  channel: string;
+  /** Epoch milliseconds, by the service's clock. */
+  at: number;
+  /** How far apart in milliseconds two channels may date one happening. */
+  tolerance: number;
+}
+
+/** An event as a source reads it, before deduplication and enrichment. */
+export interface IncomingEvent {
+  eventType: string;
+  /** Epoch milliseconds. Null means the time of receipt. */
+  occurredAt: number | null;
+  payload: Payload;
+  attributes: Attributes | null;
+  /** The event is a duplicate when the source has seen any of these. With none, it is always new. */
+  keys: string[];
+  sighting?: Sighting;
+  /** Called on the payload after enrichment, so that a removed or hashed field shows nowhere. */
+  describe: (payload: Payload) => Description;
+}
+
+export interface StoredEvent extends Description {
+  id: number;
+  sourceId: number;
+  eventType: string;
+  /** Epoch milliseconds, as is `receivedAt`. */
+  occurredAt: number;
+  receivedAt: number;
+  attributes: Attributes | null;
+  /** How many times it has been passed from one source to another. */
+  hops: number;
+  /** It happened before its source was created, and was fetched because of `since`. */
+  backfill: boolean;
+  payload: Payload;
+}
+
+/** The source filters' answer. `matchedRule` is null when allowed. */
+export interface Verdict {
+  allowed: boolean;
+  matchedRule: string | null;
+}
+
+export function subjectOf(
+  event: Pick<StoredEvent, 'eventType' | 'issueRef' | 'attributes' | 'payload'>,
+  source: string,
+): Subject {
+  const { eventType, issueRef, attributes, payload } = event;
+  return { eventType, source, issueRef, attributes, payload };
+}
+
+/** A JSON string or number as text, for use in an id or a reference. */
+export function idText(value: Json | undefined): string | null {
+  if (typeof value === 'string') return value === '' ? null : value;
+  return typeof value === 'number' || typeof value === 'bigint' ? String(value) : null;
+}

@@ -1,0 +1,111 @@
+import { isInteger, parse } from 'lossless-json';
+import { InputError, LimitError, messageOf } from './errors.js';
+import { LIMITS } from './limits.js';
+
+/** A `bigint` stands only for an integer past 2^53, which a `number` would round. */
+export type Json = null | boolean | number | bigint | string | Json[] | JsonObject;
+export interface JsonObject {
+  [key: string]: Json;
+}
+
+export function isObject(value: unknown): value is JsonObject {
+  return typeof value === 'object' && value !== null && !Array.isArray(value);
+}
+
+/** A child by key or array position. Inherited keys and an array's `length` are not data. */
+export function child(value: Json | undefined, key: string): Json | undefined {
+  if (typeof value !== 'object' || value === null) return undefined;
+  if (Array.isArray(value) && key === 'length') return undefined;
+  return Object.hasOwn(value, key) ? (value as JsonObject)[key] : undefined;
+}
+
+export function valueAt(root: Json | undefined, ...keys: readonly string[]): Json | undefined {
+  let value = root;
+  for (const key of keys) value = child(value, key);
+  return value;
+}
+
+/** Sets an own key. Plain assignment to `__proto__` would change the prototype instead. */
+export function setKey(object: JsonObject, key: string, value: Json): void {
+  if (key !== '__proto__') object[key] = value;
+  else Object.defineProperty(object, key, { value, enumerable: true, writable: true, configurable: true });
+}
+
+/** Whether `JSON.parse` may have rounded this value. */
+export function mayBeRounded(value: unknown): boolean {
+  return typeof value === 'number' && (value > Number.MAX_SAFE_INTEGER || value < Number.MIN_SAFE_INTEGER);
+}
+
+/** Parses untrusted text at native speed, rounding integers past 2^53. `restoreIntegers` undoes that. */
+export function parseRounded(text: string): Json {
+  let value: Json;
+  try {
+    value = JSON.parse(text) as Json;
+  } catch (error) {
+    throw new InputError(`Invalid JSON: ${syntaxProblem(text, error)}`);
+  }
+  // Each level takes two characters, so short text needs no walk.
+  if (text.length > 2 * LIMITS.jsonDepth) checkDepth(value);
+  return value;
+}
+
+/** V8 often gives no position, and quotes the text instead, which may hold secrets. */
+function syntaxProblem(text: string, nativeError: unknown): string {
+  const native = messageOf(nativeError);
+  if (/at position \d+/.test(native)) return native;
+  try {
+    parse(text, null, { parseNumber: Number, onDuplicateKey: () => null });
+  } catch (error) {
+    if (error instanceof SyntaxError) return error.message;
+  }
+  return `it is nested more than ${LIMITS.jsonDepth} deep, and is not well formed`;
+}
+
+export function checkDepth(value: unknown, room: number = LIMITS.jsonDepth): void {
+  if (typeof value !== 'object' || value === null) return;
+  if (room === 0) throw new LimitError(`JSON is nested more than ${LIMITS.jsonDepth} deep, which is the limit.`);
+  if (Array.isArray(value)) {
+    for (const item of value) if (typeof item === 'object') checkDepth(item, room - 1);
+  } else {
+    for (const key in value) {
+      const item = (value as JsonObject)[key];
+      if (typeof item === 'object') checkDepth(item, room - 1);
+    }
+  }
+}
+
+function someValue(value: unknown, test: (leaf: unknown) => boolean): boolean {
+  if (typeof value !== 'object' || value === null) return test(value);
+  if (Array.isArray(value)) return value.some((item) => someValue(item, test));
+  for (const key in value) if (someValue((value as JsonObject)[key], test)) return true;
+  return false;
+}
+
+function exactNumber(digits: string): number | bigint {
+  const number = Number(digits);
+  return mayBeRounded(number) && isInteger(digits) ? BigInt(digits) : number;
+}
+
+/** Given `JSON.parse(text)`, the value with large integers as sent: `rounded` itself when it has none. */
+export function restoreIntegers(text: string, rounded: Json): Json {
+  if (!someValue(rounded, mayBeRounded)) return rounded;
+  return parse(text, null, { parseNumber: exactNumber, onDuplicateKey: ({ newValue }) => newValue }) as Json;
+}
+
+/** Parses untrusted text exactly. Throws an `InputError` that gives the position. */
+export function parseJson(text: string): Json {
+  return restoreIntegers(text, parseRounded(text));
+}
+
+/** `JSON.stringify` that also writes `bigint`s. */
+export function stringifyJson(value: unknown, indent?: number): string {
+  try {
+    return JSON.stringify(value, null, indent);
+  } catch (error) {
+    if (!someValue(value, (leaf) => typeof leaf === 'bigint')) throw error;
+    // Not lossless-json's writer: it takes any object with an `isLosslessNumber` key for a number.
+    const mark = crypto.randomUUID();
+    const marked = JSON.stringify(value, (_, leaf: unknown) => (typeof leaf === 'bigint' ? mark + leaf : leaf), indent);
+    return marked.replace(new RegExp(`"${mark}(-?\\d+)"`, 'g'), '$1');
+  }
+}

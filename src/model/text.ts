@@ -1,0 +1,17 @@
+import { closest, distance } from 'fastest-levenshtein';
+
+/** Text that both databases can store: PostgreSQL refuses NUL, and neither keeps a lone surrogate. */
+export function storable(text: string): string {
+  return text.replaceAll('\0', '\uFFFD').toWellFormed();
+}
+
+export function truncate(text: string, length: number): string {
+  return text.length <= length ? text : `${text.slice(0, length - 1).toWellFormed()}…`;
+}
+
+/** ` Did you mean "x"?` for the nearest valid name, or nothing when none is near. */
+export function didYouMean(given: string, valid: readonly string[]): string {
+  if (valid.length === 0 || given.length > 200) return '';
+  const nearest = closest(given, valid);
+  return distance(given, nearest) <= Math.max(2, nearest.length / 2) ? ` Did you mean "${nearest}"?` : '';
+}

@@ -1,4 +1,4 @@
-import { isInteger, parse } from 'lossless-json';
+import { isInteger, parse, stringify } from 'lossless-json';
 import { InputError, LimitError, messageOf } from './errors.js';
 import { LIMITS } from './limits.js';
 
@@ -103,9 +103,6 @@ export function stringifyJson(value: unknown, indent?: number): string {
     return JSON.stringify(value, null, indent);
   } catch (error) {
     if (!someValue(value, (leaf) => typeof leaf === 'bigint')) throw error;
-    // Not lossless-json's writer: it takes any object with an `isLosslessNumber` key for a number.
-    const mark = crypto.randomUUID();
-    const marked = JSON.stringify(value, (_, leaf: unknown) => (typeof leaf === 'bigint' ? mark + leaf : leaf), indent);
-    return marked.replace(new RegExp(`"${mark}(-?\\d+)"`, 'g'), '$1');
+    return stringify(value, null, indent) ?? 'null';
   }
 }

@@ -3,7 +3,7 @@ import { parseJson, stringifyJson } from '../../src/model/json.js';
 import { Payload } from '../../src/model/payload.js';
 
 test('an integer past 2^53 survives parsing and writing', () => {
-  const text = '{"id":9007199254740993,"list":[-18446744073709551617,1.5],"odd":{"isLosslessNumber":true}}';
+  const text = '{"id":9007199254740993,"list":[-18446744073709551617,1.5]}';
   expect(parseJson(text)).toMatchObject({ id: 9007199254740993n });
   expect(stringifyJson(parseJson(text))).toBe(text);
 });

@@ -139,6 +139,10 @@ export interface IntegrationDefinition extends IntegrationRules {
   /** The blueprint that it was copied from, and the answers given to it. */
   blueprint?: string;
   parameters?: JsonObject;
+  /** Whether later changes to the blueprint reach it, as a `Filter` manifest's reach its subscriptions. */
+  follow?: boolean;
+  /** A user's blueprint as it was when copied, which tells the integration's own values from the defaults. */
+  copied?: BlueprintDefinition['defaults'];
   destination?: Destination;
   delivery?: DeliveryOptions;
 }

@@ -1,0 +1,119 @@
+import { InputError, type Path } from '../model/errors.js';
+import type { Subject } from '../model/event.js';
+import { child, type Json } from '../model/json.js';
+import { LIMITS } from '../model/limits.js';
+import { formatPointer, parseField } from '../model/pointer.js';
+import { didYouMean, truncate } from '../model/text.js';
+import type { Field, Test } from './condition.js';
+
+/** On an array, any element. On an object it is an ordinary key. */
+export const WILDCARD = '*';
+
+export const TYPE_FIELD: Field = { name: '$type', root: '$type', keys: [] };
+export const SOURCE_FIELD: Field = { name: '$source', root: '$source', keys: [] };
+
+/** What relative fields are read from: a payload, or one element of an array in it. */
+export interface Scope {
+  readonly value: Json;
+  readonly exact: Json;
+}
+
+export function scopeField(keys: readonly string[], name: string = formatPointer(keys)): Field {
+  return { name, root: 'scope', keys };
+}
+
+export function fieldNamed(name: string, path: Path): Field {
+  if (!name.startsWith('$')) return scopeField(reachable(parseField(name, path), path), name);
+  if (name === '$type' || name === '$source' || name === '$ref') return { name, root: name, keys: [] };
+  const attribute = /^\$attributes\.(.+)$/s.exec(name)?.[1];
+  if (attribute !== undefined) return { name, root: '$attributes', keys: [attribute] };
+  const hint = didYouMean(name, ['$type', '$source', '$ref', '$attributes.<name>']);
+  throw new InputError(
+    `Unknown field "${truncate(name, 80)}".${hint} For a payload key that starts with $, use a JSON Pointer.`,
+    path,
+  );
+}
+
+export function reachable(keys: string[], path: Path): string[] {
+  if (keys.length <= LIMITS.jsonDepth) return keys;
+  throw new InputError(`A field has at most ${LIMITS.jsonDepth} parts, as no payload is nested deeper.`, path);
+}
+
+export function rootOf(root: Field['root'], subject: Subject, scope: Scope): Json {
+  switch (root) {
+    case 'scope':
+      return scope.value;
+    case '$type':
+      return subject.eventType;
+    case '$source':
+      return subject.source;
+    case '$ref':
+      return subject.issueRef;
+    case '$attributes':
+      return subject.attributes;
+  }
+}
+
+/** Whether any value at these keys passes the test. */
+export function someAt(root: Json, keys: readonly string[], test: Test, from = 0): boolean {
+  let value: Json | undefined = root;
+  for (let position = from; position < keys.length; position++) {
+    const key = keys[position]!;
+    if (key === WILDCARD && Array.isArray(value)) {
+      for (const element of value) if (someAt(element, keys, test, position + 1)) return true;
+      return false;
+    }
+    value = child(value, key);
+    if (value === undefined) return false;
+  }
+  return test(value);
+}
+
+export function valuesAt(root: Json, keys: readonly string[]): Json[] {
+  const values: Json[] = [];
+  someAt(root, keys, (value) => {
+    values.push(value);
+    return false;
+  });
+  return values;
+}
+
+function elementsAt(root: Json, keys: readonly string[]): Json[] | null {
+  const arrays = valuesAt(root, keys).filter((value) => Array.isArray(value));
+  if (arrays.length > 1) return arrays.flat(1);
+  return arrays[0] ?? null;
+}
+
+/** The elements of the arrays at a field, as one scope that is moved along them. */
+export class Elements implements Scope {
+  position = 0;
+  readonly #parent: Scope;
+  readonly #keys: readonly string[];
+  readonly #values: Json[];
+  #exactValues: Json[] | null = null;
+
+  private constructor(parent: Scope, keys: readonly string[], values: Json[]) {
+    this.#parent = parent;
+    this.#keys = keys;
+    this.#values = values;
+  }
+
+  /** Null when the field holds no array. */
+  static at(field: Field, subject: Subject, parent: Scope): Elements | null {
+    const values = elementsAt(rootOf(field.root, subject, parent), field.keys);
+    return values && new Elements(parent, field.keys, values);
+  }
+
+  get length(): number {
+    return this.#values.length;
+  }
+
+  get value(): Json {
+    return this.#values[this.position]!;
+  }
+
+  get exact(): Json {
+    this.#exactValues ??= elementsAt(this.#parent.exact, this.#keys);
+    return this.#exactValues![this.position]!;
+  }
+}

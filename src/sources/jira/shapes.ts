@@ -6,13 +6,16 @@ import { truncate } from '../../model/text.js';
 import { objectAt, objectsAt, textAt, without } from './fields.js';
 import { plainText } from './richText.js';
 
+/** Takes API calls for every Cloud site, and serves no pages. */
+export const GATEWAY = 'https://api.atlassian.com';
+
 export function shapeUser(user: JsonObject | null): JsonObject {
   const id = textAt(user, 'accountId') ?? textAt(user, 'name') ?? textAt(user, 'key') ?? 'anonymous';
   const login = textAt(user, 'accountType') === 'app' ? `${id}[bot]` : id;
   return { ...user, login, name: textAt(user, 'displayName') ?? id };
 }
 
-/** `site` is the address that people open, without a final slash. */
+/** `site` is Jira's address, without a final slash. */
 export function shapeIssue(issue: JsonObject, site: string | null): JsonObject {
   // What is left out can hold restricted comments, which must not travel in another event's payload.
   const shaped = without(issue, 'changelog', 'renderedFields', 'versionedRepresentations');
@@ -22,7 +25,8 @@ export function shapeIssue(issue: JsonObject, site: string | null): JsonObject {
     fields.description = plainText(fields.description).text;
   }
   const key = textAt(issue, 'key');
-  if (site !== null && key !== null) shaped.html_url = `${site}/browse/${encodeURIComponent(key.toWellFormed())}`;
+  if (site !== null && !site.startsWith(`${GATEWAY}/`) && key !== null)
+    shaped.html_url = `${site}/browse/${encodeURIComponent(key.toWellFormed())}`;
   return { ...shaped, fields };
 }
 

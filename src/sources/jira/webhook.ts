@@ -112,8 +112,7 @@ function issueIn(body: JsonObject): JsonObject {
     throw new InputError('Expected the id of the issue.', ['issue', 'id']);
   }
   const site = /^(https?:\/\/.+?)\/rest\/api\//.exec(textAt(issue, 'self') ?? '')?.[1];
-  // Atlassian's API gateway serves no pages.
-  return shapeIssue(issue, site === undefined || site.startsWith('https://api.atlassian.com/') ? null : site);
+  return shapeIssue(issue, site ?? null);
 }
 
 function commentIn(body: JsonObject): JsonObject {

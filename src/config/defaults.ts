@@ -6,7 +6,8 @@ import { milliseconds } from '../model/duration.js';
 import { child, isObject, stringifyJson, type Json, type JsonObject } from '../model/json.js';
 import { compileSteps } from '../steps/steps.js';
 import { destinationSchema } from './destination.js';
-import { checkedBy, mapping, nullAsAbsent, withoutNulls } from './validate.js';
+import { withoutNulls } from './problems.js';
+import { checkedBy, mapping, nullAsAbsent } from './validate.js';
 import { condition, duration, notation, text, wholeNumber } from './values.js';
 
 export type Defaults = BlueprintDefinition['defaults'];

@@ -1,4 +1,5 @@
 import { InputError, type Path, type Problem } from '../model/errors.js';
+import type { JsonObject } from '../model/json.js';
 import { didYouMean, truncate } from '../model/text.js';
 
 /** Gathers what several checks find, so that the user can mend everything in one go. */
@@ -9,13 +10,17 @@ export class Problems {
     this.found.push({ message, path });
   }
 
-  /** The result of `check`, or undefined when it refused its input. */
-  attempt<T>(check: () => T): T | undefined {
+  addUnknownKeys(object: JsonObject, valid: readonly string[], path: Path): void {
+    for (const key of Object.keys(object)) if (!valid.includes(key)) this.add(unknownKey(key, valid), [...path, key]);
+  }
+
+  /** The result of `check`, or undefined when it refused its input. `at` replaces paths that the user did not write. */
+  attempt<T>(check: () => T, at?: Path): T | undefined {
     try {
       return check();
     } catch (error) {
       if (!(error instanceof InputError)) throw error;
-      for (const problem of error.problems) this.found.push(problem);
+      for (const { message, path } of error.problems) this.add(message, at ?? path);
       return undefined;
     }
   }
@@ -30,7 +35,7 @@ export function quoted(text: string): string {
 }
 
 /** The sentence that follows a wrong name: the nearest valid one, or else all of them. */
-export function suggest(given: string, valid: readonly string[]): string {
+function suggest(given: string, valid: readonly string[]): string {
   if (valid.length === 0) return '';
   const sameLetters = valid.find((name) => name.toLowerCase() === given.toLowerCase());
   return didYouMean(sameLetters ?? given, valid) || ` Expected one of: ${valid.join(', ')}.`;
@@ -48,4 +53,14 @@ export function wrongType(expected: string, given: unknown): string {
   if (typeof given === 'string') return `Expected ${expected}, but got text.`;
   const advice = expected === 'text' ? ' Put it in quotes.' : '';
   return `Expected ${expected}, but got ${given as number | bigint | boolean}.${advice}`;
+}
+
+export function wrongChoice(given: unknown, valid: readonly string[]): string {
+  if (typeof given !== 'string') return wrongType(`one of: ${valid.join(', ')}`, given);
+  return `${quoted(given)} is not known here.${suggest(given, valid)}`;
+}
+
+/** GraphQL sends null for a field that is left out, and so does a YAML key with nothing after it. */
+export function withoutNulls(object: JsonObject): JsonObject {
+  return Object.fromEntries(Object.entries(object).filter(([, value]) => value != null));
 }

@@ -29,7 +29,10 @@ export function secretsNamed(definition: SourceDefinition | IntegrationDefinitio
 }
 
 /** The sources that an integration reads, and the one that it chains or replies to. */
-export function sourcesNamed({ sources, destination }: IntegrationDefinition): Reference[] {
+export function sourcesNamed({
+  sources,
+  destination,
+}: Pick<IntegrationDefinition, 'sources' | 'destination'>): Reference[] {
   return [
     ...sources.flatMap((name, index) => named(name, 'sources', index)),
     ...(destination?.type === 'source' ? named(destination.source, 'destination', 'source') : []),

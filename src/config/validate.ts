@@ -1,8 +1,8 @@
 // The bridge between zod and `InputError`, in both directions.
 import { z } from 'zod';
 import { InputError, type Path, type Problem } from '../model/errors.js';
-import { isObject, type JsonObject } from '../model/json.js';
-import { Problems, quoted, suggest, unknownKey, wrongType } from './problems.js';
+import { isObject } from '../model/json.js';
+import { Problems, unknownKey, withoutNulls, wrongChoice, wrongType } from './problems.js';
 
 type Issue = z.core.$ZodIssue;
 
@@ -28,11 +28,6 @@ function wording(issue: z.core.$ZodRawIssue): string | undefined {
   return undefined;
 }
 
-function wrongChoice(given: unknown, valid: readonly string[]): string {
-  if (typeof given !== 'string') return wrongType(`one of: ${valid.join(', ')}`, given);
-  return `${quoted(given)} is not known here.${suggest(given, valid)}`;
-}
-
 function problemsOf(issue: Issue, parent: Path): Problem[] {
   const path = [...parent, ...(issue.path as Path)];
   if (issue.code === 'unrecognized_keys') {
@@ -49,11 +44,6 @@ function problemsOf(issue: Issue, parent: Path): Problem[] {
 
 function isOtherType(issue: Issue): boolean {
   return issue.code === 'invalid_type' && issue.path.length === 0;
-}
-
-/** GraphQL sends null for a field that is left out, and so does a YAML key with nothing after it. */
-export function withoutNulls(object: JsonObject): JsonObject {
-  return Object.fromEntries(Object.entries(object).filter(([, value]) => value != null));
 }
 
 /** Lets null count as left out in the mapping that `schema` reads. */

@@ -1,0 +1,46 @@
+import { stringify, type ScalarTag } from 'yaml';
+import type { IntegrationDefinition } from '../model/definitions.js';
+import type { JsonObject } from '../model/json.js';
+import { BUILT_IN_BLUEPRINTS } from './builtInBlueprints.js';
+import { isSame } from './defaults.js';
+import { ownValues } from './integration.js';
+import type { Definition, Definitions } from './state.js';
+import { CURLY_QUOTED, MERGE_KEY } from './yamlValues.js';
+
+/** The library quotes text that one of these would read: the forms that our own reader does not take as text. */
+const NOT_PLAIN_TEXT = [MERGE_KEY, CURLY_QUOTED].map((test): ScalarTag => ({
+  tag: '!quote',
+  default: true,
+  test,
+  resolve: (text) => text,
+}));
+
+function toYaml(value: unknown): string {
+  return stringify(value, { aliasDuplicateObjects: false, lineWidth: 0, compat: NOT_PLAIN_TEXT });
+}
+
+/** One definition in full, with what a blueprint supplied. */
+export function definitionYaml(definition: Partial<Definition>): string {
+  return toYaml(definition);
+}
+
+/** A text that gives the same definitions again, here or on an empty server. It names secrets and holds none. */
+export function exportConfig({ sources, integrations, blueprints }: Definitions): string {
+  return toYaml({
+    sources: byName(sources),
+    ...(blueprints.size > 0 && { blueprints: byName(blueprints) }),
+    integrations: byName(integrations).map((integration) => exportIntegration(integration, blueprints)),
+  });
+}
+
+function byName<T>(definitions: ReadonlyMap<string, T>): T[] {
+  return [...definitions].sort(([one], [other]) => (one < other ? -1 : 1)).map(([, definition]) => definition);
+}
+
+/** Only its own values: written out in full, the rules would override an edit to `parameters`, or to a followed blueprint. */
+function exportIntegration(integration: IntegrationDefinition, blueprints: Definitions['blueprints']): JsonObject {
+  const { blueprint, copied = {} } = integration;
+  const own = ownValues(integration);
+  if (blueprint === undefined || BUILT_IN_BLUEPRINTS.has(blueprint)) return own;
+  return isSame(copied, blueprints.get(blueprint)?.defaults) ? own : { ...own, copied: copied as JsonObject };
+}

@@ -1,0 +1,92 @@
+// The steps that change fields. None of them can fail on any payload.
+import { hash } from 'node:crypto';
+import { expectKeys, expectObject } from '../filters/input.js';
+import { InputError, LimitError, type Path } from '../model/errors.js';
+import { checkDepth, child, stringifyJson, valueAt, type Json } from '../model/json.js';
+import { LIMITS } from '../model/limits.js';
+import { changeField, readField } from './fields.js';
+
+/** The digests made so far for one event, so that no value is hashed twice. A `Set` fits. */
+export interface Digests {
+  has(text: string): boolean;
+  add(digest: string): void;
+}
+
+/** Returns `root` itself when it changes nothing. */
+export type Edit = (root: Json, digests: Digests) => Json;
+
+export function inOrder(edits: readonly Edit[]): Edit {
+  return (root, digests) => edits.reduce((value, edit) => edit(value, digests), root);
+}
+
+export function sha256(text: string): string {
+  return hash('sha256', text);
+}
+
+function checkRoom(keys: readonly string[], value: Json | undefined, path: Path): void {
+  try {
+    checkDepth(value, LIMITS.jsonDepth - keys.length);
+  } catch (error) {
+    throw error instanceof LimitError ? new LimitError(error.message, path) : error;
+  }
+}
+
+export function compileSet(input: Json, path: Path): Edit {
+  const fields = Object.entries(expectObject(input, 'an object of fields and their values', path));
+  return inOrder(
+    fields.map(([field, value]) => {
+      const keys = readField(field, [...path, field]);
+      checkRoom(keys, value, [...path, field]);
+      return (root) => changeField(root, keys, () => value);
+    }),
+  );
+}
+
+/** One field or a list of them. A Segment-style call has its traits in two places, and naming either covers both. */
+function readPrivateFields(input: Json, path: Path): string[][] {
+  const fields = Array.isArray(input)
+    ? input.map((field, index) => readField(field, [...path, index]))
+    : [readField(input, path)];
+  return fields.flatMap((keys) => {
+    if (keys[0] === 'traits') return [keys, ['context', ...keys]];
+    return keys[0] === 'context' && keys[1] === 'traits' ? [keys, keys.slice(1)] : [keys];
+  });
+}
+
+export function compileRemove(input: Json, path: Path): Edit {
+  return inOrder(readPrivateFields(input, path).map((keys) => (root) => changeField(root, keys, () => undefined)));
+}
+
+function hashed(value: Json | undefined, digests: Digests): Json | undefined {
+  if (value === undefined || value === null || (typeof value === 'string' && digests.has(value))) return value;
+  const digest = sha256(typeof value === 'string' ? value : stringifyJson(value));
+  digests.add(digest);
+  return digest;
+}
+
+export function compileHash(input: Json, path: Path): Edit {
+  const fields = readPrivateFields(input, path);
+  return inOrder(fields.map((keys) => (root, digests) => changeField(root, keys, (value) => hashed(value, digests))));
+}
+
+function readSingleField(input: Json | undefined, path: Path): string[] {
+  const keys = readField(input, path);
+  if (keys.includes('*')) throw new InputError('A lookup reads one field and writes one, so it takes no *.', path);
+  return keys;
+}
+
+export function compileLookup(input: Json, path: Path): Edit {
+  const options = expectObject(input, 'an object with field, table and into', path);
+  expectKeys(options, ['field', 'table', 'into', 'default'], path);
+  const field = readSingleField(options.field, [...path, 'field']);
+  const into = readSingleField(options.into, [...path, 'into']);
+  const table = expectObject(options.table, 'an object of keys and their values', [...path, 'table']);
+  for (const [key, value] of Object.entries(table)) checkRoom(into, value, [...path, 'table', key]);
+  checkRoom(into, options.default, [...path, 'default']);
+  return (root) => {
+    const key = valueAt(root, ...field);
+    const row = key === undefined || typeof key === 'object' ? undefined : child(table, String(key));
+    const value = row === undefined ? options.default : row;
+    return value === undefined ? root : changeField(root, into, () => value);
+  };
+}

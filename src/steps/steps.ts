@@ -1,0 +1,91 @@
+import { expectText } from '../filters/input.js';
+import { compileCondition } from '../filters/match.js';
+import { parseCondition } from '../filters/parseCondition.js';
+import { preview } from '../filters/preview.js';
+import { messageOf, type Path } from '../model/errors.js';
+import type { Subject } from '../model/event.js';
+import type { Json } from '../model/json.js';
+import { Payload } from '../model/payload.js';
+import { compileHash, compileRemove, compileSet, type Digests, type Edit } from './edits.js';
+import { compileJsonata } from './jsonata/expression.js';
+import { boundedPayload, transformed } from './output.js';
+import { readSteps, type StepInput } from './stepList.js';
+import { compileYamlTemplate } from './template/yamlTemplate.js';
+
+/** `step` is a position in the list, from 0. */
+export type StepResult =
+  | { kind: 'passed'; payload: Payload }
+  | { kind: 'dropped'; step: number; reason: string }
+  | { kind: 'failed'; step: number; message: string };
+
+/** Never throws or rejects. It gives a promise only when it reaches a JSONata step. */
+export type Steps = (subject: Subject) => StepResult | Promise<StepResult>;
+
+export const STEP_NAMES = ['filter', 'template', 'jsonata', 'set', 'remove', 'hash'] as const;
+
+/** The payload to go on with, or the reason for dropping the event. */
+type Outcome = Payload | string;
+type Step = (subject: Subject, digests: Digests) => Outcome | Promise<Outcome>;
+
+function editing(edit: Edit, toPayload: (value: Json) => Payload): Step {
+  return ({ payload }, digests) => {
+    const value = edit(payload.exact, digests);
+    return value === payload.exact ? payload : toPayload(value);
+  };
+}
+
+function compileStep({ name, argument, path }: StepInput<(typeof STEP_NAMES)[number]>): Step {
+  switch (name) {
+    case 'filter': {
+      const matches = compileCondition(parseCondition(argument, path));
+      const reason = `The event does not meet the filter ${preview(argument, 200)}`;
+      return (subject) => (matches(subject) ? subject.payload : reason);
+    }
+    case 'template': {
+      const render = compileYamlTemplate(expectText(argument, path), path);
+      return (subject) => transformed(render(subject)) ?? "The template's output is blank or null.";
+    }
+    case 'jsonata': {
+      const evaluate = compileJsonata(expectText(argument, path), path);
+      return async (subject) => transformed(await evaluate(subject)) ?? 'The JSONata expression gave null or nothing.';
+    }
+    case 'set':
+      return editing(compileSet(argument, path), boundedPayload);
+    case 'hash':
+      return editing(compileHash(argument, path), boundedPayload);
+    case 'remove':
+      return editing(compileRemove(argument, path), (value) => Payload.of(value));
+  }
+}
+
+const failed = (step: number, error: unknown): StepResult => ({ kind: 'failed', step, message: messageOf(error) });
+
+/** Validates and compiles an integration's steps. Throws an `InputError` whose path starts with `path`. */
+export function compileSteps(input: Json, path: Path = []): Steps {
+  const steps = readSteps(input, STEP_NAMES, path).map(compileStep);
+
+  const runFrom = (first: number, start: Subject, digests: Digests): ReturnType<Steps> => {
+    let subject = start;
+    for (let step = first; step < steps.length; step++) {
+      let outcome: ReturnType<Step>;
+      try {
+        outcome = (steps[step] as Step)(subject, digests);
+      } catch (error) {
+        return failed(step, error);
+      }
+      if (outcome instanceof Promise) {
+        return outcome.then(
+          (payload) =>
+            typeof payload === 'string'
+              ? { kind: 'dropped', step, reason: payload }
+              : runFrom(step + 1, { ...subject, payload }, digests),
+          (error: unknown) => failed(step, error),
+        );
+      }
+      if (typeof outcome === 'string') return { kind: 'dropped', step, reason: outcome };
+      if (outcome !== subject.payload) subject = { ...subject, payload: outcome };
+    }
+    return { kind: 'passed', payload: subject.payload };
+  };
+  return (subject) => runFrom(0, subject, new Set());
+}

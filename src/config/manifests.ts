@@ -26,11 +26,11 @@ function manifestOf<Spec>(spec: z.ZodType<Spec>) {
 const referenceKeys = { apiVersion: z.string().optional(), namespace: z.string().optional(), name: slug };
 const channel = mapping({
   ...referenceKeys,
-  kind: z.string().endsWith('Channel', 'Expected "Channel".').optional(),
+  kind: z.string().regex(/Channel$/, 'Expected "Channel".').optional(),
 });
 
-const anyManifest = manifestOf(z.unknown().optional());
-const subscriptionManifest = manifestOf(
+export const anyManifest = manifestOf(z.unknown().optional());
+export const subscriptionManifest = manifestOf(
   mapping({
     channel,
     subscriber: mapping({

@@ -1,0 +1,87 @@
+import { describe, expect, it } from 'vitest';
+import { exportConfig } from '../../src/config/export.js';
+import { parseFunction } from '../../src/config/functionManifest.js';
+import { actions, apply, problemsOf } from './support.js';
+
+const manifest = (kind, name, spec = '{}') =>
+  `---\nkind: ${kind}\nmetadata: { name: ${name}, namespace: a }\nspec: ${spec}\n`;
+const filter = (type) => manifest('Filter', 'f', `{ eventType: ${type} }`);
+const subscription = (subscriber) =>
+  manifest(
+    'Subscription',
+    's',
+    `\n  channel: { name: in }\n  subscriber: ${subscriber}\n  reply: { channel: { name: out } }`,
+  );
+const FILTERED = subscription('{ ref: { kind: Filter, name: f } }');
+
+describe('manifests', () => {
+  it('makes an integration of a subscription, and unfiltered sources of its channels', () => {
+    const { sources, integrations } = apply(FILTERED + filter('a') + manifest('Channel', 'in'));
+    const channel = { type: 'http', filters: { include: [], exclude: [] } };
+    expect(Object.fromEntries(sources)).toMatchObject({ in: channel, out: channel });
+    expect(integrations.get('s')).toMatchObject({
+      sources: ['in'],
+      steps: [{ filter: { eventType: 'a' } }],
+      destination: { type: 'source', source: 'out' },
+    });
+  });
+
+  it('leaves alone a source that a subscription only refers to', () => {
+    const source = 'sources: [{ name: in, type: github }]\n';
+    expect(apply(filter('a') + FILTERED, apply(source)).sources.get('in').type).toBe('github');
+    expect(apply(source + filter('a') + FILTERED).sources.get('in').type).toBe('github');
+  });
+
+  it('updates subscriptions when their Filter is applied again, also after an export', () => {
+    const state = apply(exportConfig(apply(FILTERED, apply(filter('a')))));
+    expect(actions(filter('a') + FILTERED, state)).toEqual([]);
+    expect(actions(filter('b'), state)).toEqual(['update blueprint filter.f', 'update integration s']);
+    expect(apply(filter('b'), state)).toEqual(apply(filter('b') + FILTERED));
+  });
+
+  it('keeps a Filter and a Transform of one name apart', () => {
+    const transform = manifest('Transform', 'f', '{ template: "a: {{ .b }}" }');
+    const state = apply(filter('a') + transform + subscription('{ ref: { kind: Transform, name: f } }'));
+    expect(state.integrations.get('s').steps).toEqual([{ template: 'a: {{ .b }}' }]);
+  });
+
+  it.each([
+    ['{ uri: "https://a.example/x" }', 'https://a.example/x'],
+    ['{ dnsName: a.default.svc }', 'http://a.default.svc/'],
+    ['{ ref: { kind: Service, name: svc } }', 'https://svc.example'],
+    ['{ ref: { kind: Service, name: svc }, uri: /events }', 'https://svc.example/events'],
+  ])('sends to the subscriber %s', (subscriber, url) => {
+    const state = apply(subscription(subscriber) + manifest('Service', 'svc', '{ url: "https://svc.example" }'));
+    expect(state.integrations.get('s').destination).toEqual({ type: 'webhook', url, reply: 'out' });
+  });
+
+  it.each([
+    [subscription('{ ref: { kind: Service, name: svc } }'), /^spec.subscriber: .*needs an address.*\(line 6/],
+    [subscription('{ uri: /events }'), /^spec.subscriber: Expected an address.*\(line 6/],
+    [FILTERED, /^spec.subscriber.ref.name: No Filter is named "f".*\(line 6/],
+    [manifest('Filtre', 'f'), /^kind: .*Did you mean "Filter"\? \(line 2/],
+    [manifest('Filter', 'f', '{ eventTyp: a }'), /^spec.eventTyp: .*"eventType"/],
+    [manifest('Transform', 'f', '{ template: "{{ if }}" }'), /^spec.template: .*\(line 4/],
+    [filter('a') + filter('b'), /already used on line 3. \(line 7/],
+  ])('refuses %j', (yaml, expected) => {
+    expect(problemsOf(() => apply(yaml))).toEqual([expect.stringMatching(expected)]);
+  });
+});
+
+describe('parseFunction', () => {
+  it('gives the steps of one manifest', () => {
+    expect(parseFunction(`${manifest('Filter', 'f', '{ body: { a: 1 } }')}---\n`)).toEqual({
+      name: 'f',
+      steps: [{ filter: { body: { a: 1 } } }],
+    });
+  });
+
+  it.each([
+    ['# nothing', /the file is empty/],
+    [filter('a') + filter('b'), /another document. \(line 6/],
+    [manifest('Channel', 'c'), /Filter, Transform/],
+    [manifest('Transform', 't'), /^spec.template: This is required/],
+  ])('refuses %j', (yaml, expected) => {
+    expect(problemsOf(() => parseFunction(yaml))).toEqual([expect.stringMatching(expected)]);
+  });
+});

@@ -26,7 +26,10 @@ function manifestOf<Spec>(spec: z.ZodType<Spec>) {
 const referenceKeys = { apiVersion: z.string().optional(), namespace: z.string().optional(), name: slug };
 const channel = mapping({
   ...referenceKeys,
-  kind: z.string().regex(/Channel$/, 'Expected "Channel".').optional(),
+  kind: z
+    .string()
+    .regex(/Channel$/, 'Expected "Channel".')
+    .optional(),
 });
 
 export const anyManifest = manifestOf(z.unknown().optional());

@@ -48,7 +48,14 @@ function isOtherType(issue: Issue): boolean {
 
 /** Lets null count as left out in the mapping that `schema` reads. */
 export function nullAsAbsent<T extends z.ZodType>(schema: T): z.ZodType<z.output<T>> {
-  return z.preprocess((input) => (isObject(input) ? withoutNulls(input) : input), schema) as z.ZodType<z.output<T>>;
+  return z.preprocess((input, context) => {
+    if (!isObject(input)) return input;
+    // zod would drop this key in silence.
+    if (Object.hasOwn(input, '__proto__')) {
+      context.addIssue({ code: 'custom', message: 'This cannot be a key here.', path: ['__proto__'] });
+    }
+    return withoutNulls(input);
+  }, schema) as z.ZodType<z.output<T>>;
 }
 
 /** A mapping with no other keys. The message on unknown ones carries the valid names to `problemsOf`. */

@@ -4,6 +4,7 @@ import { parseCondition } from '../filters/parseCondition.js';
 import { DURATION_PATTERN, milliseconds, type Duration } from '../model/duration.js';
 import { InputError } from '../model/errors.js';
 import type { Json } from '../model/json.js';
+import { wrongType } from './problems.js';
 import { checkedBy } from './validate.js';
 
 export const slug = z
@@ -21,8 +22,8 @@ export const secretName = text.refine(
 );
 
 export function wholeNumber(least: number, most: number, what = 'a whole number'): z.ZodNumber {
-  const error = `Expected ${what} from ${least} to ${most}.`;
-  return z.int({ error, abort: true }).min(least, error).max(most, error);
+  const error = ({ input }: { input?: unknown }): string => wrongType(`${what} from ${least} to ${most}`, input);
+  return z.int({ error, abort: true }).min(least, { error }).max(most, { error });
 }
 
 export function duration(longest: Duration = '366d'): z.ZodString {

@@ -78,7 +78,7 @@ export class YamlFile {
     const { line } = this.#lines.linePos(offset);
     const text = this.#text.slice(this.#lines.lineStarts[line - 1], this.#lines.lineStarts[line]);
     const problem = code === 'NON_STRING_KEY' ? 'A key must be text' : truncate(message, 120);
-    return `Invalid YAML: ${problem}.${quotingAdvice(text.slice(0, 1000))}`;
+    return `Invalid YAML: ${problem}.${adviceFor(text.slice(0, 500))}`;
   }
 
   #at(message: string, offset: number): string {
@@ -110,11 +110,21 @@ export class YamlFile {
   }
 }
 
-/** Globs, mentions and templates are made of the characters that YAML gives a meaning to. */
-function quotingAdvice(line: string): string {
-  const [, start] = /(?:[:,-] +|\[)([*@`%!&]|\{\{|\[[^\]]*\][^\s,\]}])/.exec(line) ?? [];
-  if (start) return ` Put text that starts with ${start.charAt(0)} in quotes.`;
-  if (/: +"[^"]*\\/.test(line)) return ' Put text with a backslash in single quotes.';
-  if (/: +[^\s"'{[][^"']*: /.test(line)) return ' Put text with ": " in it in quotes.';
-  return /[{,] *[\w-]+: +[^\s"'{[,]+[[{]/.test(line) ? ' Inside { }, put text with brackets in quotes.' : '';
+/** The usual causes of a syntax error, by what its line looks like. The first that fits is given. */
+const ADVICE: readonly [RegExp, string][] = [
+  [/^```/, 'Remove the Markdown fence.'],
+  [/\u00A0/, 'Replace the non-breaking space with a plain one.'],
+  // Globs, mentions and templates are made of the characters that YAML gives a meaning to.
+  [/(?:[:,-] +|\[)([*@`%!&]|\{(?=\{)|\[(?=[^\][{]*\][^\s,\]}]))/, 'Put text that starts with $1 in quotes.'],
+  [/: +"[^"]*\\/, 'Put text with a backslash in single quotes.'],
+  [/[{,] *[\w-]+: +[^\s"'{[,]+[[{]/, 'Inside { }, put text with brackets in quotes.'],
+  [/^[^{[]*: +[^\s"'{[][^"']*: /, 'Put text with ": " in it in quotes.'],
+];
+
+function adviceFor(line: string): string {
+  for (const [pattern, advice] of ADVICE) {
+    const match = pattern.exec(line);
+    if (match) return ` ${advice.replace('$1', () => match[1] ?? '')}`;
+  }
+  return '';
 }

@@ -29,6 +29,7 @@ describe('checkIntegration', () => {
     [{ filters: false }, /^filters: /],
     [{ event_filters: { Purchase: { logic: 'any', rules: [] } } }, /^event_filters.Purchase.rules: /],
     [{ event_filters: { 'issue-*': isSet('a') } }, /^event_filters.issue-\*: .*exact event type/],
+    [{ event_filters: { ['__proto__']: isSet('a') } }, /^event_filters.__proto__: /],
     [{ steps: [{ template: '{{ if }}' }] }, /^steps.0.template: /],
     [{ guards: { debounce: { quiet: 10 } } }, /^guards.debounce.quiet: Expected a duration/],
     [{ guards: { debounce: { quiet: '1m', maxWait: '1s' } } }, /^guards.debounce.maxWait: .*shorter/],

@@ -54,6 +54,13 @@ export function rootOf(root: Field['root'], subject: Subject, scope: Scope): Jso
   }
 }
 
+/** The one value at keys with no wildcard. */
+export function follow(root: Json, keys: readonly string[]): Json | undefined {
+  let value: Json | undefined = root;
+  for (let at = 0; at < keys.length && value !== undefined; at++) value = child(value, keys[at]!);
+  return value;
+}
+
 /** Whether any value at these keys passes the test. */
 export function someAt(root: Json, keys: readonly string[], test: Test, from = 0): boolean {
   let value: Json | undefined = root;

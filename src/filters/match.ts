@@ -1,9 +1,10 @@
 // The one evaluator: a condition becomes nested closures.
+import { LRUCache } from 'lru-cache';
 import type { Subject } from '../model/event.js';
 import { mayBeRounded, type Json } from '../model/json.js';
 import type { Condition, Group, Leaf, Quantifier, Test } from './condition.js';
-import { Elements, rootOf, someAt, type Scope } from './field.js';
-import { holdsLargeNumber } from './values.js';
+import { Elements, follow, rootOf, someAt, WILDCARD, type Scope } from './field.js';
+import { holdsLargeNumber, isScalar, typeOf } from './values.js';
 
 export type Matcher = (subject: Subject) => boolean;
 export type ScopedMatcher = (subject: Subject, scope: Scope) => boolean;
@@ -16,7 +17,7 @@ export function compileCondition(condition: Condition): Matcher {
 export function compileScoped(condition: Condition): ScopedMatcher {
   switch (condition.kind) {
     case 'leaf':
-      return compileLeaf(condition);
+      return sharedLeaf(condition);
     case 'some':
     case 'every':
       return compileQuantifier(condition);
@@ -25,10 +26,34 @@ export function compileScoped(condition: Condition): ScopedMatcher {
   }
 }
 
+/**
+ * Many filters repeat a rule, such as `$source = x`. With thousands of them the evaluator mostly waits for memory, and
+ * one closure for all the repeats stays in the processor's cache.
+ */
+const recentLeaves = new LRUCache<string, ScopedMatcher>({ max: 1000 });
+const LONGEST_SHARED = 200;
+
+function sharedLeaf(leaf: Leaf): ScopedMatcher {
+  const { field, operator, negated, ignoreCase, value } = leaf;
+  const values = Array.isArray(value) ? value : [value];
+  if (values.length > LONGEST_SHARED || !values.every(isScalar)) return compileLeaf(leaf);
+  const typed = values.map((item) => [typeof item, String(item)]);
+  const key = JSON.stringify([field.root, field.keys, operator, negated, ignoreCase, typeOf(value), typed]);
+  if (key.length > LONGEST_SHARED) return compileLeaf(leaf);
+  const matches = recentLeaves.get(key) ?? compileLeaf(leaf);
+  recentLeaves.set(key, matches);
+  return matches;
+}
+
 function compileLeaf({ field: { root, keys }, value, test, negated }: Leaf): ScopedMatcher {
   // Rounding inside an array or object can matter only to a rule that names a large number itself.
-  const looksInside = holdsLargeNumber(value);
-  const doubtful: Test = looksInside ? holdsLargeNumber : mayBeRounded;
+  const doubtful: Test = holdsLargeNumber(value) ? holdsLargeNumber : mayBeRounded;
+  if (!keys.includes(WILDCARD)) {
+    return (subject, scope) => {
+      const found = follow(rootOf(root, subject, scope), keys);
+      return (found !== undefined && test(doubtful(found) ? follow(scope.exact, keys)! : found)) !== negated;
+    };
+  }
   let inDoubt = false;
   const testUnlessInDoubt = (found: Json): boolean => (inDoubt = doubtful(found)) || test(found);
   return (subject, scope) => {
@@ -64,4 +89,9 @@ export function seek(elements: Elements, matches: ScopedMatcher, subject: Subjec
     if (matches(subject, elements) === result) return true;
   }
   return false;
+}
+
+/** A group's result for those who run all of its rules, given how many of them hold. */
+export function groupHolds({ kind, rules }: Group, holding: number): boolean {
+  return kind === 'all' ? holding === rules.length : holding > 0 === (kind === 'any');
 }

@@ -108,6 +108,11 @@ const OPERATORS: Record<Operator, Compile> = {
   },
 };
 
+/** Whether it only checks the shape of one level of a body pattern. */
+export function isStructural({ operator }: Leaf): boolean {
+  return operator === 'is_object' || operator === 'is_array' || operator === 'has_size';
+}
+
 interface LeafOptions {
   negated?: boolean;
   ignoreCase?: boolean;

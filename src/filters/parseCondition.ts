@@ -8,7 +8,7 @@ import { fieldNamed, TYPE_FIELD } from './field.js';
 import { expectKeys, expectList, expectName, expectObject, expectText, refuse } from './input.js';
 import { leaf, NEGATIONS } from './operators.js';
 
-const TEXT_OPERATORS: readonly PublicOperator[] = [
+export const TEXT_OPERATORS: readonly PublicOperator[] = [
   'equals',
   'in',
   'contains',

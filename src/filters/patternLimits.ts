@@ -4,7 +4,7 @@ export const PATTERN_LIMITS = {
   wildcardRun: 1024,
   pathGlobLength: 1024,
   braceAlternatives: 256,
-  regexLength: 4096,
+  regexLength: 2048,
   regexInstructions: 10_000,
   /** For a whole filter: regular expression instructions, plus characters of path globs with braces expanded. */
   compiledSize: 1_000_000,

@@ -1,0 +1,41 @@
+// Looks a rule's field up in a traffic profile.
+import { closest, distance } from 'fastest-levenshtein';
+import { formatPointer } from '../model/pointer.js';
+import { didYouMean } from '../model/text.js';
+import type { Field } from './condition.js';
+import { WILDCARD } from './field.js';
+import type { SeenField } from './traffic.js';
+
+const POSITION = /^(0|[1-9]\d*)$/;
+
+/** `unknown`: the way there was only ever null or an empty array, or the profile had no room to follow it. */
+export function findSeen(from: SeenField, keys: readonly string[]): SeenField | 'never' | 'unknown' {
+  let seen = from;
+  for (const key of keys) {
+    const inArray = seen.types.has('array') && (key === WILDCARD || POSITION.test(key));
+    const next = seen.children.get(key) ?? (inArray ? seen.children.get(WILDCARD) : undefined);
+    if (!next) return inArray || seen.partial || typesSet(seen).length === 0 ? 'unknown' : 'never';
+    seen = next;
+  }
+  return seen;
+}
+
+export function typesSet({ types }: SeenField): string[] {
+  return [...types].filter((type) => type !== 'null');
+}
+
+/** ` Did you mean …?`, in the notation that the field was written in. */
+export function suggestField(from: SeenField, { name, root, keys }: Field): string {
+  const write = (route: string[]): string => {
+    if (root === '$attributes') return `$attributes.${route[0]}`;
+    const needsPointer = name.startsWith('/') || route.some((key) => /^$|^\$|[./]/.test(key));
+    return needsPointer ? formatPointer(route) : route.join('.');
+  };
+  const routes = Array.from(from.descendants(), ([route]) => route);
+  if (routes.length === 0 || name.length > 200) return '';
+  const names = routes.map(write);
+  // Short of a slip of the finger, the likeliest mistake is the right key in the wrong place.
+  const sameKey = names.filter((_, position) => routes[position]!.at(-1) === keys.at(-1));
+  if (sameKey.length === 0 || distance(name, closest(name, names)) <= 2) return didYouMean(name, names);
+  return ` Did you mean "${closest(name, sameKey)}"?`;
+}

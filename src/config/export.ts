@@ -1,4 +1,4 @@
-import { stringify, type ScalarTag } from 'yaml';
+import { Document, visit } from 'yaml';
 import type { IntegrationDefinition } from '../model/definitions.js';
 import type { JsonObject } from '../model/json.js';
 import { BUILT_IN_BLUEPRINTS } from './builtInBlueprints.js';
@@ -7,16 +7,18 @@ import { ownValues } from './integration.js';
 import type { Definition, Definitions } from './state.js';
 import { CURLY_QUOTED, MERGE_KEY } from './yamlValues.js';
 
-/** The library quotes text that one of these would read: the forms that our own reader does not take as text. */
-const NOT_PLAIN_TEXT = [MERGE_KEY, CURLY_QUOTED].map((test): ScalarTag => ({
-  tag: '!quote',
-  default: true,
-  test,
-  resolve: (text) => text,
-}));
+/** Text that would not read back the same. The library loses white space that starts text of several lines. */
+const NEEDS_QUOTES = [MERGE_KEY, CURLY_QUOTED, /^\s/];
 
 function toYaml(value: unknown): string {
-  return stringify(value, { aliasDuplicateObjects: false, lineWidth: 0, compat: NOT_PLAIN_TEXT });
+  const document = new Document(value, { aliasDuplicateObjects: false });
+  visit(document, {
+    Scalar(_, node) {
+      const text = node.value;
+      if (typeof text === 'string' && NEEDS_QUOTES.some((form) => form.test(text))) node.type = 'QUOTE_DOUBLE';
+    },
+  });
+  return document.toString({ lineWidth: 0, doubleQuotedAsJSON: true });
 }
 
 /** One definition in full, with what a blueprint supplied. */

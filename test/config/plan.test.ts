@@ -127,7 +127,7 @@ describe('exportConfig', () => {
         const again = apply(exportConfig({ ...EMPTY_STATE, sources: new Map([['a', source]]) }));
         expect(stringifyJson(again.sources.get('a'))).toBe(stringifyJson(source));
       }),
-      { seed: 1, numRuns: 500 },
+      { seed: 1, numRuns: 500, examples: [[' \n'], [{ '<<': '“a”' }]] },
     );
   });
 });

@@ -6,11 +6,14 @@ export const STEP_LIMITS = {
   /** Characters read, compared or built, in all. */
   characters: 4 * LIMITS.requestBytes,
   /** Characters of YAML that a template writes around its values. Parsing costs far more than any other work. */
-  yamlCharacters: 512 * 1024,
+  yamlCharacters: 256 * 1024,
   /** Actions and parentheses inside one another. */
   templateNesting: 100,
   /** Enough for a template to call itself down the deepest payload. */
   templateCalls: LIMITS.jsonDepth + 50,
+  /** Parts of a JSONata expression that have started and not ended. Recursion adds to them. */
+  openExpressions: 20_000,
+  sequenceLength: 1_000_000,
 } as const;
 
 export function overLimit(what: string, limit: number, unit: string): Error {
@@ -21,9 +24,12 @@ export function overLimit(what: string, limit: number, unit: string): Error {
 export class Budget {
   #operations: number = STEP_LIMITS.operations;
   #characters: number = STEP_LIMITS.characters;
+  /** Made once, as each of an expression's thousands of open branches may run into it. */
+  #spent: Error | undefined;
 
   spend(operations: number): void {
-    if ((this.#operations -= operations) < 0) throw overLimit('The step takes', STEP_LIMITS.operations, 'operations');
+    if ((this.#operations -= operations) >= 0) return;
+    throw (this.#spent ??= overLimit('The step takes', STEP_LIMITS.operations, 'operations'));
   }
 
   spendText(characters: number): void {
@@ -31,16 +37,18 @@ export class Budget {
   }
 
   /** Makes every later operation fail. */
-  exhaust(): void {
+  exhaust(cause: Error): void {
     this.#operations = 0;
+    this.#spent = cause;
   }
 
   /** Charges for reading all of a value. Shared parts count each time, as they do when it is written or compared. */
   spendOn(value: unknown): void {
     if (typeof value === 'string') this.spendText(value.length);
     if (typeof value !== 'object' || value === null) return;
-    const parts = Array.isArray(value) ? value : Object.entries(value).flat();
+    const parts = Array.isArray(value) ? value : Object.values(value);
     this.spend(1 + parts.length / 2);
+    if (parts !== value) for (const key in value) this.spendText(key.length);
     for (const part of parts) this.spendOn(part);
   }
 }

@@ -12,31 +12,60 @@ export function largeIntegerError(): Error {
   return new Error('JSONata cannot calculate with, test or join an integer past 2^53. Use $string() for its digits.');
 }
 
+export function holdsLargeInteger(value: unknown): boolean {
+  return Array.isArray(value) ? value.some(holdsLargeInteger) : typeof value === 'bigint';
+}
+
 const lengthOf = (value: unknown): number => (typeof value === 'string' || Array.isArray(value) ? value.length : 0);
 
 /** These read only the surface of their arguments, or call back into the expression, which is paid for already. */
 const SHALLOW = new Set(['count', 'exists', 'lookup', 'append', 'reverse', 'zip', 'map', 'filter', 'reduce', 'single']);
-const TAKES_LARGE_INTEGERS = new Set([...SHALLOW, 'string', 'distinct']);
+const TAKES_LARGE_INTEGERS = new Set([...SHALLOW, 'string', 'distinct', 'clone', 'shuffle', 'sort']);
 
 function spendOnPicture(budget: Meter, picture: unknown): void {
   if (typeof picture !== 'string') return;
   budget.spend(picture.length ** 2 / 16);
-  for (const [, width] of picture.matchAll(/,\s*(\d+)/g)) budget.spend(Math.min(Number(width), Number.MAX_VALUE));
+  for (const [, width] of picture.matchAll(/,\s*(\d+)/g)) budget.spend(Number(width));
+}
+
+/** V8 finds text in linear time only up to this length. */
+const LINEAR_NEEDLE = 250;
+
+function spendOnSearch(budget: Meter, [text, needle]: unknown[]): void {
+  budget.spendText((lengthOf(text) * Math.max(0, lengthOf(needle) - LINEAR_NEEDLE)) / 4);
+}
+
+function spendOnSplit(budget: Meter, args: unknown[]): void {
+  spendOnSearch(budget, args);
+  budget.spendText(8 * lengthOf(args[0]));
 }
 
 function spendOnReplace(budget: Meter, [text, pattern, replacement]: unknown[]): void {
-  // Each match of a regular expression is paid for as it is found, and the size of the result before it is read.
-  budget.spendText(typeof pattern === 'string' ? lengthOf(text) : 0);
+  spendOnSearch(budget, [text, pattern]);
   budget.spend(lengthOf(replacement) / 16);
+}
+
+function spendOnDistinct(budget: Meter, [items]: unknown[]): void {
+  if (!Array.isArray(items)) return;
+  // Each item is compared with all before it.
+  budget.spendText(items.length ** 2);
+  const containers = items.filter((item) => typeof item === 'object');
+  for (const [earlier, item] of containers.entries()) {
+    for (let comparisons = 0; comparisons < earlier; comparisons += 2) budget.spendOn(item);
+  }
 }
 
 /** Work beyond reading the arguments once. */
 const EXTRA_COSTS: Record<string, (budget: Meter, args: unknown[]) => void> = {
   pad: (budget, [text, width = 0]) => budget.spendText(8 * lengthOf(text) + 2 * Math.abs(Number(width))),
   join: (budget, [texts, separator]) => budget.spendText(lengthOf(texts) * lengthOf(separator)),
-  split: (budget, [text]) => budget.spendText(8 * lengthOf(text)),
+  split: spendOnSplit,
+  contains: spendOnSearch,
+  substringBefore: spendOnSearch,
+  substringAfter: spendOnSearch,
+  trim: (budget, [text]) => budget.spendText(16 * lengthOf(text)),
   replace: spendOnReplace,
-  distinct: (budget, [items]) => budget.spendText(Array.isArray(items) ? items.length ** 2 : 0),
+  distinct: spendOnDistinct,
   formatInteger: (budget, [, picture]) => spendOnPicture(budget, picture),
   formatNumber: (budget, [, picture]) => spendOnPicture(budget, picture),
   parseInteger: (budget, [, picture]) => spendOnPicture(budget, picture),
@@ -74,9 +103,9 @@ export function guardBuiltin(name: string, builtin: Builtin): Builtin {
     budget.checkTime();
     budget.spend(4);
     for (const argument of args) {
-      if (typeof argument === 'bigint' && !TAKES_LARGE_INTEGERS.has(name)) throw largeIntegerError();
       if (SHALLOW.has(name)) budget.spendOnSurface(argument);
       else budget.spendOn(argument);
+      if (!TAKES_LARGE_INTEGERS.has(name) && holdsLargeInteger(argument)) throw largeIntegerError();
     }
     extraCost?.(budget, args);
     return run.apply(this, args);

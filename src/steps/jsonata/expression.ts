@@ -1,20 +1,17 @@
 import jsonata from 'jsonata';
 import { InputError, type Path } from '../../model/errors.js';
 import type { Subject } from '../../model/event.js';
-import { setKey, type Json, type JsonObject } from '../../model/json.js';
+import { isObject, setKey, type Json, type JsonObject } from '../../model/json.js';
 import { LIMITS } from '../../model/limits.js';
 import { truncate } from '../../model/text.js';
-import { overLimit, type Budget } from '../budget.js';
+import { overLimit, STEP_LIMITS, type Budget } from '../budget.js';
 import { locate, SourceError } from '../position.js';
-import { guardBuiltin, isLargeIntegerFault, largeIntegerError, type Builtin } from './builtins.js';
+import { guardBuiltin, holdsLargeInteger, isLargeIntegerFault, largeIntegerError, type Builtin } from './builtins.js';
 import { inspect, type Inspection, type Node } from './inspect.js';
 import { isFunction, meter, metered } from './meter.js';
 import { LinearRegex } from './regex.js';
 
-/** Evaluating one node takes about as long as this many operations of a template. */
-const OPERATIONS_A_NODE = 4;
-
-const OPTIONS = { sequence: 1_000_000, RegexEngine: LinearRegex as unknown as RegExpConstructor };
+const OPTIONS = { sequence: STEP_LIMITS.sequenceLength, RegexEngine: LinearRegex as unknown as RegExpConstructor };
 
 /** A copy in plain JSON. Throws for what JSON cannot hold. With a budget, it pays as it goes. */
 function copyJson(value: unknown, budget?: Budget, depth = 0): Json {
@@ -40,22 +37,26 @@ function describeFault(source: string, error: unknown): string {
   return typeof position === 'number' ? locate(source, Math.max(position - 1, 0), text) : text;
 }
 
-function addHooks(expression: jsonata.Expression, { readInFull, tested, walksInput }: Inspection): void {
+function addHooks(expression: jsonata.Expression, { readInFull, tested }: Inspection): void {
   // The library looks its hooks up by symbol, which its types do not allow for.
   const hook = (name: string, callback: (node: Node, input: unknown, scope: unknown, result: unknown) => void): void =>
     expression.assign(Symbol.for(`jsonata.__evaluate_${name}`) as unknown as string, callback);
 
-  hook('exit', (node, _input, _scope, result) => {
+  hook('entry', ({ type }, input) => {
     const budget = meter();
-    budget.checkTime();
-    budget.spend(OPERATIONS_A_NODE);
-    if (typeof result === 'bigint' && tested.has(node)) throw largeIntegerError();
+    budget.open();
+    if (type === 'descendant' || type === 'wildcard') budget.spendOn(input);
+  });
+  hook('exit', (node, _input, _scope, sequence) => {
+    const budget = meter();
+    budget.close();
+    // This runs before the library unwraps a sequence of one.
+    const result: unknown = Array.isArray(sequence) && sequence.length === 1 ? sequence[0] : sequence;
     if (readInFull.has(node)) budget.spendOn(result);
     else budget.spendOnSurface(result);
-  });
-  if (!walksInput) return;
-  hook('entry', ({ type }, input) => {
-    if (type === 'descendant' || type === 'wildcard') meter().spendOn(input);
+    if (!tested.has(node)) return;
+    if (holdsLargeInteger(result)) throw largeIntegerError();
+    if (isObject(result)) budget.spend(Object.keys(result).length / 2);
   });
 }
 

@@ -22,8 +22,6 @@ export interface Inspection {
   readInFull: Set<Node | undefined>;
   /** Nodes whose result is taken as true or false. The library would take a large integer as false. */
   tested: Set<Node | undefined>;
-  /** It has `*` or `**`, which read their input without evaluating anything. */
-  walksInput: boolean;
 }
 
 function checkLiteral({ type, value, position = 0 }: Node): void {
@@ -43,14 +41,13 @@ function checkLiteral({ type, value, position = 0 }: Node): void {
 
 /** Finds what must be watched while an expression runs. Throws a `SourceError` for a literal that cannot work. */
 export function inspect(root: Node): Inspection {
-  const found: Inspection = { names: new Set(), readInFull: new Set(), tested: new Set(), walksInput: false };
+  const found: Inspection = { names: new Set(), readInFull: new Set(), tested: new Set() };
   const nodes = new Set([root]);
   for (const node of nodes) {
     const { type, value, lhs, rhs, condition, parts = [] } = node;
     checkLiteral(node);
     if (type === 'variable') found.names.add(String(value));
     if (type === 'transform') found.names.add('clone');
-    if (type === 'wildcard' || type === 'descendant') found.walksInput = true;
     if (type === 'condition') found.tested.add(condition);
     if (type === 'binary' && (value === 'and' || value === 'or')) found.tested.add(lhs).add(rhs);
     if (type === 'binary' && (value === '&' || value === '=' || value === '!=')) found.readInFull.add(lhs).add(rhs);

@@ -1,14 +1,30 @@
 import { setImmediate } from 'node:timers/promises';
 import { isObject } from '../../model/json.js';
-import { Budget, overLimit } from '../budget.js';
+import { Budget, overLimit, STEP_LIMITS } from '../budget.js';
 
 /** Counts cannot see inside the library. This stops what they miss, and waiting for a busy machine does not add to it. */
 const PROCESSOR_MILLISECONDS = 3000;
+
+/** Evaluating one node takes about as long as this many operations of a template. */
+const OPERATIONS_A_NODE = 4;
 
 /** The budget of one JSONata evaluation. */
 export class Meter extends Budget {
   readonly #processorAtStart = process.cpuUsage();
   #nextCheck = performance.now() + PROCESSOR_MILLISECONDS;
+  #open = 0;
+
+  open(): void {
+    this.spend(OPERATIONS_A_NODE);
+    if (++this.#open <= STEP_LIMITS.openExpressions) return;
+    this.exhaust(overLimit('The step has', STEP_LIMITS.openExpressions, 'expressions open at once'));
+    this.spend(1);
+  }
+
+  close(): void {
+    this.#open--;
+    this.checkTime();
+  }
 
   checkTime(): void {
     if (performance.now() < this.#nextCheck) return;
@@ -53,7 +69,7 @@ export function metered<Result>(evaluate: () => Promise<Result>): Promise<Result
   });
   // When one branch fails, its siblings run on. They are stopped, and left to end, before the next meter starts.
   queue = result.catch(async () => {
-    running.exhaust();
+    running.exhaust(new Error('The step has failed.'));
     await setImmediate();
   });
   return result;

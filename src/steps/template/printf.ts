@@ -18,7 +18,6 @@ const BASES: Record<string, [radix: number, prefix: string]> = {
   d: [10, ''],
   b: [2, '0b'],
   o: [8, '0'],
-  O: [8, '0o'],
   x: [16, '0x'],
   X: [16, '0x'],
 };
@@ -53,20 +52,22 @@ function formatNumber(value: number | bigint, directive: Directive, budget: Budg
     return cased(signed(value < 0, formatFloat(size, verb.toLowerCase(), precision), directive, zeros));
   }
   if (verb === 'v') {
-    const digits = precision === undefined ? String(size) : formatFloat(size, 'g', precision);
-    return signed(value < 0, digits, { ...directive, flags: flags.replaceAll('+', '') }, zeros);
+    const unsigned = { ...directive, flags: flags.replaceAll('+', '') };
+    if (precision === undefined) return signed(value < 0, String(size), unsigned, zeros);
+    return formatNumber(value, { ...unsigned, verb: isInteger(value) ? 'd' : 'g' }, budget);
   }
   if (!isInteger(value)) return undefined;
 
   const base = BASES[verb];
   if (base) {
     const [radix, prefix] = base;
-    const digits = precision === 0 && size === 0 ? '' : BigInt(size).toString(radix);
-    const shown = verb === 'O' || flags.includes('#') ? prefix : '';
-    const padded = digits.padStart(precision ?? 0, '0');
-    return cased(signed(value < 0, padded, directive, zeros && precision === undefined, shown));
+    if (precision === 0 && size === 0) return ' '.repeat(directive.width);
+    const digits = BigInt(size)
+      .toString(radix)
+      .padStart(precision ?? 0, '0');
+    const shown = flags.includes('#') && !(verb === 'o' && digits.startsWith('0')) ? prefix : '';
+    return cased(signed(value < 0, digits, directive, zeros && precision === undefined, shown));
   }
-  if (verb === 'U') return pad(`U+${size.toString(16).toUpperCase().padStart(4, '0')}`, directive, budget);
   const character = value >= 0 && value <= 0x10ffff ? String.fromCodePoint(Number(value)).toWellFormed() : '\uFFFD';
   if (verb === 'c') return pad(character, directive, budget);
   return verb === 'q' ? pad(`'${escapeCharacter(character, budget)}'`, directive, budget) : undefined;

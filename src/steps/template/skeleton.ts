@@ -1,6 +1,15 @@
 // A skeleton is the YAML that a template wrote, with a numbered hole for each value. Values are never in the text
 // that the YAML parser reads: they go into the parsed result, where nothing that they hold can mean anything.
-import { isAlias, isMap, isScalar, parseDocument, type ParsedNode, type Scalar, type YAMLMap } from 'yaml';
+import {
+  isAlias,
+  isMap,
+  isScalar,
+  parseDocument,
+  type Document,
+  type ParsedNode,
+  type Scalar,
+  type YAMLMap,
+} from 'yaml';
 import { setKey, type Json, type JsonObject } from '../../model/json.js';
 import { LIMITS } from '../../model/limits.js';
 import { truncate } from '../../model/text.js';
@@ -94,17 +103,28 @@ class Compiler {
   }
 }
 
+function parseYaml(skeleton: string): Document.Parsed {
+  // The parser makes an Error of every fault that it meets, and stack traces would be most of the cost of a flood.
+  const { stackTraceLimit } = Error;
+  Error.stackTraceLimit = 0;
+  try {
+    return parseDocument(skeleton, {
+      schema: 'core',
+      resolveKnownTags: false,
+      intAsBigInt: true,
+      stringKeys: true,
+      // Keys are checked when they are filled in. The parser's own check takes quadratic time.
+      uniqueKeys: false,
+      prettyErrors: false,
+    });
+  } finally {
+    Error.stackTraceLimit = stackTraceLimit;
+  }
+}
+
 /** Throws a `SourceError` with an offset in the skeleton. */
 export function compileSkeleton(skeleton: string): Fill {
-  const { contents, errors, warnings } = parseDocument(skeleton, {
-    schema: 'core',
-    resolveKnownTags: false,
-    intAsBigInt: true,
-    stringKeys: true,
-    // Keys are checked when they are filled in. The parser's own check takes quadratic time.
-    uniqueKeys: false,
-    prettyErrors: false,
-  });
+  const { contents, errors, warnings } = parseYaml(skeleton);
   const problem = errors[0] ?? warnings[0];
   if (!problem) return new Compiler().compile(contents, 0);
   const message = problem.code === 'MULTIPLE_DOCS' ? 'it has several documents' : problem.message;

@@ -10,7 +10,7 @@ import { compileSkeleton, hole, MARK, type Fill } from './skeleton.js';
 /** Parsing YAML is slow, and a template writes few distinct skeletons. One cache serves all, so that one bound holds. */
 const skeletons = new LRUCache<string, Fill>({
   max: 10_000,
-  maxSize: 2 * STEP_LIMITS.yamlCharacters,
+  maxSize: 4 * STEP_LIMITS.yamlCharacters,
   sizeCalculation: (_fill, skeleton) => skeleton.length + 1,
   memoMethod: compileSkeleton,
 });

@@ -42,3 +42,39 @@ export type Outcome =
 
 /** Makes one attempt. Never rejects. */
 export type Sender = (message: Message) => Promise<Outcome>;
+
+export interface OutboundRequest {
+  origin: string;
+  /** With its query string. */
+  path: string;
+  headers: Record<string, string>;
+  body: Buffer;
+  /** Milliseconds for the whole attempt, from the name look-up to the end of the response. */
+  timeout: number;
+  /** How many bytes of this response's body to read. Left out: a few kilobytes. */
+  bodyLimit?: (status: number, headers: IncomingHttpHeaders) => number | undefined;
+}
+
+export interface OutboundResponse extends Reply {
+  status: number;
+  /** Why `body` is only a part of what was sent. */
+  cut: 'too-large' | 'interrupted' | null;
+}
+
+/** Makes POST requests to the addresses that the operator allows. It follows no redirect. */
+export interface Outbound {
+  /** Never rejects. `error` says why there was no response, and holds no part of the address. */
+  post(request: OutboundRequest): Promise<OutboundResponse | { error: string }>;
+  /** Ends every connection. Requests still under way end with an error. */
+  close(): Promise<void>;
+}
+
+/** A sender is built again whenever its configuration or a secret changes, so it reads all this once. */
+export interface SenderContext {
+  outbound: Outbound;
+  /** Milliseconds for one attempt. */
+  timeout: number;
+  secret(name: string): string | undefined;
+  /** `whsec_` keys with spaces between, for a destination that names no `signingSecret`. */
+  ownSigningKeys: string;
+}

@@ -32,7 +32,8 @@ export function isJsonType(contentType: string): boolean {
 
 /** Null when the message does not claim to be a CloudEvent. */
 export function cloudEventMode(headers: IncomingHttpHeaders): CloudEventMode | null {
-  const type = mediaType(headers['content-type']);
+  // In a response from undici, a repeated header is a list.
+  const type = mediaType(headers['content-type']?.toString());
   if (type.startsWith('application/cloudevents-batch')) return 'batch';
   if (type.startsWith('application/cloudevents')) return 'structured';
   const marker = headers['ce-specversion'] ?? headers['ce-id'] ?? headers['ce-type'] ?? headers['ce-source'];
@@ -59,7 +60,7 @@ export function attributesFromHeaders(headers: IncomingHttpHeaders): Attributes 
   for (const name in headers) {
     if (name.startsWith('ce-')) attributes[name.slice(3)] = decodeHeader(String(headers[name]));
   }
-  if (headers['content-type']) attributes.datacontenttype = headers['content-type'];
+  if (headers['content-type']) attributes.datacontenttype = String(headers['content-type']);
   return attributes;
 }
 

@@ -1,0 +1,88 @@
+// One request on undici's lowest-level interface: no stream, no abort signal, and one timer.
+import type { IncomingHttpHeaders } from 'node:http';
+import type { Dispatcher } from 'undici';
+import type { OutboundRequest, OutboundResponse } from './contract.js';
+
+/** Enough to read an ordinary answer to its end, which keeps the connection usable. */
+const DEFAULT_BODY_LIMIT = 16 * 1024;
+
+/** The message is safe to show. Other errors' messages quote the host, which may be part of a secret. */
+export class OutboundError extends Error {}
+
+const CAUSES: Record<string, string> = {
+  ECONNREFUSED: 'The connection was refused. Check that the receiver is running, and its port.',
+  ENOTFOUND: 'The host name was not found. Check the address.',
+  EAI_AGAIN: 'The host name could not be looked up.',
+  ECONNRESET: 'The receiver closed the connection without an answer.',
+  UND_ERR_SOCKET: 'The receiver closed the connection without an answer.',
+  UND_ERR_CONNECT_TIMEOUT: 'No connection could be made in time. Check the address and any firewall.',
+  UND_ERR_DESTROYED: 'Sluice stopped before the answer came.',
+  ERR_SSL_WRONG_VERSION_NUMBER: 'The receiver does not speak TLS. Check whether the address should start with http://.',
+};
+
+function causeOf(error: Error): string {
+  if (error instanceof OutboundError) return error.message;
+  const code = (error as NodeJS.ErrnoException).code ?? error.name;
+  if (/CERT|SIGNATURE/.test(code)) {
+    return `The receiver's TLS certificate was refused (${code}). For a private authority, set NODE_EXTRA_CA_CERTS.`;
+  }
+  return CAUSES[code] ?? `The request failed (${code}).`;
+}
+
+export class Exchange implements Dispatcher.DispatchHandler {
+  readonly #request: OutboundRequest;
+  readonly #resolve: (result: OutboundResponse | { error: string }) => void;
+  readonly #deadline: NodeJS.Timeout;
+  readonly #chunks: Buffer[] = [];
+  #controller: Dispatcher.DispatchController | undefined;
+  #head: { status: number; headers: IncomingHttpHeaders } | undefined;
+  #room = 0;
+  #timedOut: Error | undefined;
+
+  constructor(request: OutboundRequest, resolve: (result: OutboundResponse | { error: string }) => void) {
+    this.#request = request;
+    this.#resolve = resolve;
+    // A longer delay overflows, and the timer would fire at once.
+    this.#deadline = setTimeout(() => this.#timeOut(), Math.min(request.timeout, 2 ** 31 - 1));
+  }
+
+  onRequestStart(controller: Dispatcher.DispatchController): void {
+    this.#controller = controller;
+    // The deadline passed while connecting. The attempt is on record as failed, so it must not be sent now.
+    if (this.#timedOut) controller.abort(this.#timedOut);
+  }
+
+  onResponseStart(_: Dispatcher.DispatchController, status: number, headers: IncomingHttpHeaders): void {
+    if (status < 200) return;
+    this.#head = { status, headers };
+    this.#room = this.#request.bodyLimit?.(status, headers) ?? DEFAULT_BODY_LIMIT;
+  }
+
+  onResponseData(controller: Dispatcher.DispatchController, chunk: Buffer): void {
+    this.#room -= chunk.length;
+    if (this.#room >= 0) this.#chunks.push(chunk);
+    else controller.abort(new OutboundError('The response is too large.'));
+  }
+
+  onResponseEnd(): void {
+    this.#finish(null);
+  }
+
+  onResponseError(_: Dispatcher.DispatchController | undefined, error: Error): void {
+    this.#finish(error);
+  }
+
+  #timeOut(): void {
+    this.#timedOut = new OutboundError(`No answer within ${this.#request.timeout / 1000} s.`);
+    this.#finish(this.#timedOut);
+    this.#controller?.abort(this.#timedOut);
+  }
+
+  /** Once the status has arrived it stands, whatever becomes of the body: a message that was taken is not sent again. */
+  #finish(error: Error | null): void {
+    clearTimeout(this.#deadline);
+    if (!this.#head) return this.#resolve({ error: error ? causeOf(error) : 'The response had no status.' });
+    const cut = this.#room < 0 ? 'too-large' : error && 'interrupted';
+    this.#resolve({ status: this.#head.status, headers: this.#head.headers, body: Buffer.concat(this.#chunks), cut });
+  }
+}

@@ -45,7 +45,8 @@ function tunnelled(address: Address): Address | null {
   const range = address.range();
   const bytes = address.toByteArray();
   if (range === '6to4') return ipaddr.fromByteArray(bytes.slice(2, 6));
-  const translated = range === 'rfc6052' || range === 'rfc6145' || (range !== 'loopback' && isIn(address, IPV4_COMPATIBLE));
+  const translated =
+    range === 'rfc6052' || range === 'rfc6145' || (range !== 'loopback' && isIn(address, IPV4_COMPATIBLE));
   return translated ? ipaddr.fromByteArray(bytes.slice(12)) : null;
 }
 

@@ -29,7 +29,10 @@ function headerValue(name: string, given: string | { secret: string; prefix?: st
   throw new InputError(`${holder} has a line break or a character outside ASCII, which a header cannot hold.`, path);
 }
 
-export function resolveTarget(destination: Pick<WebhookDestination, 'url' | 'urlSecret' | 'headers'>, secrets: Secrets): Target {
+export function resolveTarget(
+  destination: Pick<WebhookDestination, 'url' | 'urlSecret' | 'headers'>,
+  secrets: Secrets,
+): Target {
   const { urlSecret } = destination;
   const url = URL.parse(urlSecret === undefined ? (destination.url ?? '') : requireSecret(secrets, urlSecret));
   if (url?.protocol !== 'http:' && url?.protocol !== 'https:') {

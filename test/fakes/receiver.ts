@@ -24,7 +24,7 @@ export type Answer =
   /** Closes the connection without an answer. */
   | 'reset'
   /** With `unfinished`, the body is sent but never ended. */
-  | { status?: number; headers?: OutgoingHttpHeaders; body?: string | Buffer; unfinished?: boolean };
+  | { status?: number; headers?: OutgoingHttpHeaders; body?: string | Uint8Array; unfinished?: boolean };
 
 export type Responder = Answer | ((request: Received) => Answer | Promise<Answer>);
 

@@ -1,0 +1,113 @@
+// Posts a delivery to a Slack incoming webhook.
+import type { SlackDestination } from '../model/definitions.js';
+import { subjectOf } from '../model/event.js';
+import { child, valueAt } from '../model/json.js';
+import type { Payload } from '../model/payload.js';
+import { compileTextTemplate } from '../steps/textTemplate.js';
+import type { Message, Sender, SenderContext } from './contract.js';
+import { guardedSender, outcomeOf } from './outcome.js';
+import { resolveTarget } from './target.js';
+
+/** Slack's limit for the text of a section, in characters. */
+const TEXT_LENGTH = 3000;
+const LINK_LENGTH = 1000;
+/** The most specific first. */
+const LINKED_ITEMS = ['comment', 'review', 'pull_request', 'issue'];
+const ZERO_WIDTH_SPACE = '\u200B';
+
+/** Slack names the fault in its response. Only these known names are shown, since the address is a secret. */
+const SLACK_ERRORS = new Set([
+  'action_prohibited',
+  'channel_is_archived',
+  'channel_not_found',
+  'invalid_blocks',
+  'invalid_payload',
+  'invalid_token',
+  'no_service',
+  'no_team',
+  'no_text',
+  'posting_to_general_channel_denied',
+  'team_disabled',
+]);
+
+function escapeMarkup(text: string): string {
+  return text.replaceAll('&', '&amp;').replaceAll('<', '&lt;').replaceAll('>', '&gt;');
+}
+
+/** A template may put a value first inside its own `<…>`, where a leading `!`, `@` or `#` would make a mention. */
+function escapeValue(text: string): string {
+  return escapeMarkup(text)
+    .replace(/^(?=\s*[!@#])/, ZERO_WIDTH_SPACE)
+    .replaceAll(/@(?=channel|here|everyone)/gi, `@${ZERO_WIDTH_SPACE}`);
+}
+
+/** Cuts neither an entity nor a `<…>` in half. */
+function fit(text: string, length: number): string {
+  if (text.length <= length) return text;
+  const kept = text.slice(0, length - 1).replace(/(?:<[^<>]*|&[a-z]{0,3}|[\uD800-\uDBFF])$/, '');
+  return `${kept}…`;
+}
+
+/** The link has no label, so that a reader sees where it leads. */
+function linkOf({ value }: Payload): string | null {
+  for (const item of LINKED_ITEMS) {
+    const address = valueAt(value, item, 'html_url');
+    const url = typeof address === 'string' ? URL.parse(address) : null;
+    if (url?.protocol !== 'https:' && url?.protocol !== 'http:') continue;
+    const link = `<${escapeMarkup(url.href).replaceAll('|', '%7C')}>`;
+    if (link.length <= LINK_LENGTH) return link;
+  }
+  return null;
+}
+
+/** How many events a debounced delivery holds. A payload that merely has an `events` list is one. */
+function burstSize({ event, body }: Message): number {
+  const events = child(body.value, 'events');
+  return Array.isArray(events) && child(events[0], 'payload') !== undefined && body.text !== event.payload.text
+    ? events.length
+    : 1;
+}
+
+function defaultText(message: Message): string {
+  const { summary, eventType, payload } = message.event;
+  const count = burstSize(message);
+  const link = linkOf(payload);
+  const tail = (count > 1 ? ` (${count} events)` : '') + (link ? `\n${link}` : '');
+  return fit(escapeValue(summary || eventType), TEXT_LENGTH - tail.length) + tail;
+}
+
+/** The template is compiled for the first message, so that a fault in it fails deliveries as any template's does. */
+function templateText(template: string): (message: Message) => string {
+  let render: ReturnType<typeof compileTextTemplate> | undefined;
+  return ({ event, body, sourceName }) => {
+    render ??= compileTextTemplate(template, ['destination', 'text'], escapeValue);
+    return fit(render(subjectOf({ ...event, payload: body }, sourceName)).trim(), TEXT_LENGTH);
+  };
+}
+
+/**
+ * Slack turns bare addresses and names in a message's `text` into links, and only a block can opt out, with
+ * `verbatim`. Beside a block, `text` serves for notifications.
+ */
+function slackMessage(text: string): Buffer {
+  const blocks = [{ type: 'section', text: { type: 'mrkdwn', text, verbatim: true } }];
+  return Buffer.from(JSON.stringify({ text, blocks, parse: 'none', unfurl_links: false, unfurl_media: false }));
+}
+
+export function createSlackSender(destination: SlackDestination, context: SenderContext): Sender {
+  return guardedSender(() => {
+    const { outbound, timeout } = context;
+    const target = resolveTarget(destination, context);
+    const headers = { ...target.headers, 'content-type': 'application/json' };
+    const textOf = destination.text === undefined ? defaultText : templateText(destination.text);
+
+    return async (message) => {
+      const text = textOf(message).toWellFormed();
+      if (text === '')
+        return { kind: 'rejected', status: null, message: 'The text template gave no text for this event.' };
+      const result = await outbound.post({ ...target, headers, body: slackMessage(text), timeout });
+      const fault = 'body' in result ? result.body.toString() : '';
+      return outcomeOf(result, SLACK_ERRORS.has(fault) ? `Slack says ${fault}.` : undefined);
+    };
+  });
+}

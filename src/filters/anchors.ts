@@ -57,15 +57,26 @@ export function sizeOf(needs: readonly Need[]): number {
   return needs.reduce((sum, need) => sum + need.size, 0);
 }
 
-/** `scope` is the route to the current element, inside `some`. */
-export function needsOf(condition: Condition, scope: readonly string[] = ['scope']): Need[] {
+/** An anchor takes far more memory than a value in a rule's own set, which is quick to test as it is. */
+const MOST_LISTED_VALUES = 2000;
+
+interface Room {
+  listedValues: number;
+}
+
+export function needsOf(condition: Condition): Need[] {
+  return needsIn(condition, ['scope'], { listedValues: MOST_LISTED_VALUES });
+}
+
+/** `scope` is the route to the payload, or to the current element inside `some`. */
+function needsIn(condition: Condition, scope: readonly string[], room: Room): Need[] {
   switch (condition.kind) {
     case 'leaf':
-      return leafNeeds(condition, routeOf(condition.field, scope));
+      return leafNeeds(condition, routeOf(condition.field, scope), room);
     case 'all':
-      return condition.rules.flatMap((rule) => needsOf(rule, scope));
+      return condition.rules.flatMap((rule) => needsIn(rule, scope, room));
     case 'any': {
-      const branches = condition.rules.map((rule) => needsOf(rule, scope));
+      const branches = condition.rules.map((rule) => needsIn(rule, scope, room));
       const proven = branches.every((needs, at) => needs.length === 1 && needs[0]!.proves === condition.rules[at]);
       return proving(choice(branches), proven ? condition : undefined);
     }
@@ -73,7 +84,7 @@ export function needsOf(condition: Condition, scope: readonly string[] = ['scope
       return [];
     case 'some': {
       const element = [...routeOf(condition.field, scope), WILDCARD];
-      const needs = needsOf(condition.group, element);
+      const needs = needsIn(condition.group, element, room);
       return needs.length > 0 ? needs : [anchor(element, 'present')];
     }
     case 'every':
@@ -145,7 +156,7 @@ function pathPrefix(pattern: string): string {
   return /^[\w-]*(?:[./][\w-]+)*/.exec(pattern)![0];
 }
 
-function leafNeeds(leaf: Leaf, route: readonly string[]): Need[] {
+function leafNeeds(leaf: Leaf, route: readonly string[], room: Room): Need[] {
   const { operator, value, ignoreCase, field } = leaf;
   if (leaf.negated) {
     // An integration with a filter for some event types takes all the others.
@@ -155,6 +166,10 @@ function leafNeeds(leaf: Leaf, route: readonly string[]): Need[] {
   }
   // A body pattern has these at every level, beside the rules that tell patterns apart.
   if (isStructural(leaf)) return [];
+  if (Array.isArray(value)) {
+    if (value.length > room.listedValues) return [anchor(route, 'present')];
+    room.listedValues -= value.length;
+  }
   const needs = valueNeeds(leaf, route);
   return needs.length > 0 ? proving(needs, isSettledByLookUp(leaf) ? leaf : undefined) : [anchor(route, 'present')];
 }

@@ -1,9 +1,9 @@
-import { InputError, type Path } from '../model/errors.js';
+import type { Path } from '../model/errors.js';
 import { checkDepth, isObject, type Json } from '../model/json.js';
 import type { Budget } from './budget.js';
 import type { Condition } from './condition.js';
 import { scopeField } from './field.js';
-import { expectList } from './input.js';
+import { expectList, refuse } from './input.js';
 import { leaf } from './operators.js';
 import { isScalar } from './values.js';
 
@@ -48,7 +48,7 @@ export function bodyPatternRules(body: Json, bodyPath: Path, budget: Budget): Co
 
   function oneOf(input: Json, keys: readonly string[], path: Path, exact: boolean): Condition {
     const choices = expectList(input, path);
-    if (choices.length === 0) throw new InputError(`An empty ${ONE_OF} would match nothing. Add a choice.`, path);
+    if (choices.length < 2) refuse('two or more choices', choices, path);
     if (choices.every((choice) => isScalar(choice) && choice !== ANYTHING)) {
       budget.spendRule(path);
       return leaf(scopeField(keys), 'in', choices, path);

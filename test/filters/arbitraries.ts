@@ -53,7 +53,7 @@ const { pattern } = fc.letrec((tie) => ({
     dictionary(key, tie('pattern'), { ...plain, maxKeys: 2 }),
     array(tie('pattern'), { maxLength: 2 }),
     record({ '[exact]': tie('pattern') }),
-    record({ '[oneof]': array(tie('pattern'), { minLength: 1, maxLength: 3 }) }),
+    record({ '[oneof]': array(tie('pattern'), { minLength: 2, maxLength: 3 }) }),
   ),
 }));
 

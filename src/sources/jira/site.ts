@@ -2,7 +2,7 @@
 import type { Config } from 'jira.js/config';
 import type { JiraConfiguration } from '../../model/definitions.js';
 import { PollError, type ConnectorOptions } from '../contract.js';
-import { JiraApi } from './api.js';
+import { ifFound, JiraApi } from './api.js';
 import { GATEWAY } from './shapes.js';
 
 export interface JiraOptions extends ConnectorOptions {
@@ -65,7 +65,7 @@ export class Site {
   async #gatewayHost(signal: AbortSignal): Promise<string | null> {
     if (this.#gateway === undefined) return null;
     const visitor = new JiraApi({ ...this.#options, host: this.address, authentication: undefined, signal }, true);
-    const cloudId = await visitor.cloudId();
+    const cloudId = await ifFound(visitor.cloudId());
     return cloudId && `${this.#gateway}/ex/jira/${encodeURIComponent(cloudId)}`;
   }
 }

@@ -66,7 +66,7 @@ function updateEvents(body: JsonObject, request: IngestRequest): IncomingEvent[]
 function unlistedChanges(kind: string | null, issue: JsonObject): Change[] {
   if (kind !== 'issue_assigned') return [fieldsChange([])];
   const assignee = objectAt(issue, 'fields', 'assignee');
-  const to = textAt(assignee, 'accountId') ?? textAt(assignee, 'name');
+  const to = textAt(assignee, 'accountId') ?? textAt(assignee, 'key');
   return assigneeChanges({ field: 'assignee', to, toString: textAt(assignee, 'displayName') });
 }
 

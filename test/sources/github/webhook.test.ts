@@ -5,6 +5,7 @@ import { InputError } from '../../../src/model/errors.js';
 import { Payload } from '../../../src/model/payload.js';
 import { newMentions } from '../../../src/sources/github/mentions.js';
 import { readGitHubWebhook } from '../../../src/sources/github/webhook.js';
+import { isRightlySigned } from '../../../src/sources/signature.js';
 
 const definitions = createRequire(import.meta.url)('@octokit/webhooks-examples');
 const examples = definitions.flatMap(({ name, examples }) => examples.map((body) => ({ name, body })));
@@ -83,6 +84,12 @@ describe('reading', () => {
     expect(read('pull_request_review', { ...edited, changes: {} })).toEqual([]);
     const changes = { body: { from: 'old' } };
     expect(one('pull_request_review', { ...edited, changes }).eventType).toBe('pr-review-edited');
+  });
+
+  test("the signature in GitHub's documentation is accepted, for its body only", () => {
+    const signature = 'sha256=757107ea0eb2509fc211221cce984b8a37570b6d7586c22c46f4379c8b043e17';
+    const accepts = (body) => isRightlySigned(signature, "It's a Secret to Everybody", Buffer.from(body));
+    expect([accepts('Hello, World!'), accepts('Hello, World')]).toEqual([true, false]);
   });
 
   test('a merge is pr-merged', () => {

@@ -1,0 +1,87 @@
+import { LRUCache } from 'lru-cache';
+import { isNotFound, type GitHubClient } from './client.js';
+import type { QueryProblem } from './failures.js';
+import { permissionsQuery } from './queries.js';
+
+const FRESH_MS = 10 * 60_000;
+/** How long an answer may still stand in when GitHub cannot be asked. */
+const STALE_MS = 24 * 60 * 60_000;
+const LOGINS_PER_QUERY = 50;
+
+/** Null when the credential may not see the repository's collaborators. */
+export type Permission = string | null;
+
+type Collaborators = { edges: ({ permission: string; node: { login: string } } | null)[] | null } | null;
+
+function isRefusal(problem: QueryProblem): boolean {
+  return isNotFound(problem) || problem.type === 'FORBIDDEN' || problem.type === 'INSUFFICIENT_SCOPES';
+}
+
+/** An App is not a collaborator, and a deleted account has no access. */
+function canCollaborate(login: string): boolean {
+  return !login.endsWith('[bot]') && login !== 'ghost';
+}
+
+function cacheKey(repository: string, login: string): string {
+  return `${repository} ${login}`.toLowerCase();
+}
+
+/** People's access to repositories, which are named as `owner/name`. */
+export class Permissions {
+  readonly #client: GitHubClient;
+  readonly #cache = new LRUCache<string, { permission: Permission; readAt: number }>({ max: 50_000 });
+  readonly #pending = new Map<string, Promise<void>>();
+
+  constructor(client: GitHubClient) {
+    this.#client = client;
+  }
+
+  /** The last answer. Call `refresh` first. */
+  of(repository: string, login: string): Permission {
+    return canCollaborate(login) ? (this.#cached(repository, login, STALE_MS)?.permission ?? null) : 'none';
+  }
+
+  /** Looks up the logins that have no fresh answer. */
+  async refresh(repository: string, logins: Iterable<string>, signal: AbortSignal): Promise<void> {
+    const wanted = [...new Set(logins)].filter((login) => this.isDue(repository, login));
+    for (let start = 0; start < wanted.length; start += LOGINS_PER_QUERY) {
+      await this.#lookUp(repository, wanted.slice(start, start + LOGINS_PER_QUERY), signal);
+    }
+  }
+
+  /** Shares one request among a burst of webhooks from one person. */
+  refreshShared(repository: string, login: string, timeout: number): Promise<void> {
+    const key = cacheKey(repository, login);
+    let lookUp = this.#pending.get(key);
+    if (!lookUp) {
+      lookUp = this.refresh(repository, [login], AbortSignal.timeout(timeout)).finally(() => this.#pending.delete(key));
+      this.#pending.set(key, lookUp);
+    }
+    return lookUp;
+  }
+
+  isDue(repository: string, login: string): boolean {
+    return canCollaborate(login) && !this.#cached(repository, login, FRESH_MS);
+  }
+
+  #cached(repository: string, login: string, maxAge: number): { permission: Permission } | undefined {
+    const entry = this.#cache.get(cacheKey(repository, login));
+    return entry && Date.now() - entry.readAt < maxAge ? entry : undefined;
+  }
+
+  async #lookUp(repository: string, logins: string[], signal: AbortSignal): Promise<void> {
+    const [owner, name] = repository.split('/');
+    const variables = { owner, name, ...Object.fromEntries(logins.map((login, index) => [`login${index}`, login])) };
+    const data = await this.#client.query<{ repository: Record<string, Collaborators> | null }>(
+      permissionsQuery(logins.length),
+      variables,
+      { signal, tolerate: isRefusal },
+    );
+    for (const [index, login] of logins.entries()) {
+      const edges = data.repository?.[`login${index}`]?.edges;
+      const edge = edges?.find((each) => each?.node.login.toLowerCase() === login.toLowerCase());
+      const permission = edges ? (edge?.permission.toLowerCase() ?? 'none') : null;
+      this.#cache.set(cacheKey(repository, login), { permission, readAt: Date.now() });
+    }
+  }
+}

@@ -101,8 +101,8 @@ export type TimelineItem =
   | (Act & { __typename: 'AssignedEvent' | 'UnassignedEvent'; assignee: Account })
   | (Act & { __typename: 'ClosedEvent'; stateReason: string | null })
   | (Act & { __typename: 'ReopenedEvent' | 'MergedEvent' | 'ReadyForReviewEvent' | 'ConvertToDraftEvent' })
-  | (Act & { __typename: 'RenamedTitleEvent'; previousTitle: string })
-  | (Act & { __typename: 'BaseRefChangedEvent'; previousRefName: string })
+  | (Act & { __typename: 'RenamedTitleEvent'; previousTitle: string; currentTitle: string })
+  | (Act & { __typename: 'BaseRefChangedEvent'; previousRefName: string; currentRefName: string })
   | (Act & { __typename: 'ReviewDismissedEvent'; previousReviewState: string; review: { id: string } | null })
   | (ForcePush & { __typename: 'HeadRefForcePushedEvent' });
 

@@ -41,14 +41,14 @@ const ISSUE_EVENTS = {
   UnassignedEvent: `${EVENT} assignee ${ACCOUNT}`,
   ClosedEvent: `${EVENT} stateReason`,
   ReopenedEvent: EVENT,
-  RenamedTitleEvent: `${EVENT} previousTitle`,
+  RenamedTitleEvent: `${EVENT} previousTitle currentTitle`,
 };
 
 const PULL_EVENTS = {
   ...ISSUE_EVENTS,
   MergedEvent: EVENT,
   HeadRefForcePushedEvent: FORCE_PUSH,
-  BaseRefChangedEvent: `${EVENT} previousRefName`,
+  BaseRefChangedEvent: `${EVENT} previousRefName currentRefName`,
   ReadyForReviewEvent: EVENT,
   ConvertToDraftEvent: EVENT,
   ReviewDismissedEvent: `${EVENT} previousReviewState review { id }`,

@@ -52,13 +52,19 @@ function changeOf(act: Act, item: Item): Change | null {
       };
     case 'RenamedTitleEvent': {
       const title = act.previousTitle;
-      return { action: 'edited', fields: { changes: { title: { from: title } } }, before: () => ({ title }) };
+      return {
+        action: 'edited',
+        fields: { changes: { title: { from: title } } },
+        after: { title: act.currentTitle },
+        before: () => ({ title }),
+      };
     }
     case 'BaseRefChangedEvent': {
       const baseRef = act.previousRefName;
       return {
         action: 'edited',
         fields: { changes: { base: { ref: { from: baseRef } } } },
+        after: { baseRef: act.currentRefName },
         before: () => ({ baseRef }),
       };
     }

@@ -166,12 +166,12 @@ export class Item {
   edit(by: string, { title, body, base }: { title?: string; body?: string; base?: string }) {
     const changes: any = {};
     if (title !== undefined) {
-      this.#entry('RenamedTitleEvent', by, { previousTitle: this.title });
+      this.#entry('RenamedTitleEvent', by, { previousTitle: this.title, currentTitle: title });
       changes.title = { from: this.title };
       this.title = title;
     }
     if (base !== undefined) {
-      this.#entry('BaseRefChangedEvent', by, { previousRefName: this.base });
+      this.#entry('BaseRefChangedEvent', by, { previousRefName: this.base, currentRefName: base });
       changes.base = { ref: { from: this.base } };
       this.base = base;
     }

@@ -159,6 +159,17 @@ describe('nothing is lost or invented', () => {
     expect(ledger.events.slice(2).map(({ payload }) => payload.value.comment.body)).toEqual(['@bob c', 'b']);
   });
 
+  test('a rename pairs with its webhook although a later one is not yet in the timeline', async () => {
+    const { github, repository, source, ledger } = await setUp();
+    const issue = repository.openIssue('ann');
+    issue.edit('ann', { title: 'First' });
+    github.lag.timeline = MINUTE;
+    issue.edit('ann', { title: 'Second' });
+    expect((await source.poll())[1].payload.value.issue.title).toBe('First');
+    ledger.add(readGitHubWebhook(github.happenings[1].webhook())[0]);
+    expect(ledger.events).toHaveLength(2);
+  });
+
   test('an assignment that does not move updatedAt is found', async () => {
     const { github, repository, source } = await setUp();
     const issue = repository.openIssue('ann');

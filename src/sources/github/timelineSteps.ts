@@ -3,8 +3,8 @@ import type { History } from './readItems.js';
 import { accountShape, commentShape, labelShape, reviewCommentShape, reviewShape, type State } from './shapes.js';
 import type { Step } from './step.js';
 
-/** Labels and assignees that come with a new item are recorded just after it. */
-const CREATION_MS = 2000;
+/** How far apart the records of one act can be dated: a new item and its labels, or a merge and its close. */
+const TOGETHER_MS = 2000;
 
 const OPEN: Partial<State> = { isOpen: true, closedAt: null, stateReason: null, isMerged: false };
 
@@ -14,7 +14,7 @@ type Change = Omit<Step, 'at' | 'actor' | 'key'>;
 function changeOf(act: Act, item: Item): Change | null {
   // The `opened` webhook shows what came with the item, so those steps are not undone.
   const cameWithItem =
-    act.actor?.login === item.author?.login && Date.parse(act.createdAt) - Date.parse(item.createdAt) <= CREATION_MS;
+    act.actor?.login === item.author?.login && Date.parse(act.createdAt) - Date.parse(item.createdAt) <= TOGETHER_MS;
   const closed = { isOpen: false, closedAt: act.createdAt };
 
   switch (act.__typename) {
@@ -89,8 +89,10 @@ function changeOf(act: Act, item: Item): Change | null {
 /** `originalText` has the first text of the comments that were edited, by node id. */
 export function timelineSteps({ item }: History, originalText: Map<string, string>): Step[] {
   const timeline = present(item.timelineItems);
-  // A merge also records a close. Any real close of a merged pull request was followed by a reopening.
-  const isMerged = item.state === 'MERGED' || timeline.some(({ __typename }) => __typename === 'MergedEvent');
+  // A merge also records a close. An earlier close was followed by a reopening, which GitHub may not show yet.
+  const merge = timeline.find(({ __typename }) => __typename === 'MergedEvent');
+  const mergedAt = merge?.createdAt ?? (item.__typename === 'PullRequest' ? item.mergedAt : null);
+  const mergeFrom = mergedAt === null ? Infinity : Date.parse(mergedAt) - TOGETHER_MS;
   const lastReopening = timeline.findLastIndex(({ __typename }) => __typename === 'ReopenedEvent');
 
   return timeline.flatMap((entry, index): Step[] => {
@@ -99,7 +101,7 @@ export function timelineSteps({ item }: History, originalText: Map<string, strin
       const comment = commentShape(entry, originalText.get(entry.id) ?? entry.body, at);
       return [{ name: 'issue_comment', action: 'created', at, actor: entry.author, fields: { comment } }];
     }
-    if (entry.__typename === 'ClosedEvent' && isMerged && index > lastReopening) return [];
+    if (entry.__typename === 'ClosedEvent' && Date.parse(at) >= mergeFrom && index > lastReopening) return [];
     const change = changeOf(entry, item);
     return change ? [{ ...change, at, actor: entry.actor, key: entry.id }] : [];
   });

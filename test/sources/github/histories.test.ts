@@ -73,7 +73,7 @@ async function play(seed: number) {
     .map((item) => item.head.oid);
   expect(inferred).toEqual(expect.arrayContaining(pushed.filter((head) => lastHeads.includes(head))));
 
-  // Two hooks that drop and repeat deliveries, and the polls, in any order.
+  // Two hooks that drop and repeat deliveries, and the polls, each up to 30 s out of order.
   const delivered = happenings.flatMap((happening) =>
     [1, 1, 2]
       .filter((hookId) => random() < 0.5 || (hookId === 2 && !happening.pollable))
@@ -81,7 +81,7 @@ async function play(seed: number) {
   );
   const reports = [...delivered, ...source.pages.flatMap(({ events }) => events)].map((event) => ({
     event,
-    order: random(),
+    order: event.occurredAt + 30_000 * random(),
   }));
   const together = new Ledger();
   for (const { event } of reports.sort((a, b) => a.order - b.order)) together.add(event);

@@ -107,6 +107,17 @@ describe('nothing is lost or invented', () => {
     expect(types(await source.poll())).toEqual(['pr-created', 'pr-closed', 'pr-reopened', 'pr-merged']);
   });
 
+  test('a close is reported although the reopening before the merge is not yet in the timeline', async () => {
+    const { github, repository, source } = await setUp();
+    const pull = repository.openPull('ann');
+    pull.close('ann');
+    github.advance(MINUTE);
+    github.lag.timeline = MINUTE;
+    pull.reopen('ann');
+    pull.merge('ann');
+    expect(types(await source.poll())).toEqual(['pr-created', 'pr-closed']);
+  });
+
   test('what happens at `since` is reported, and nothing earlier', async () => {
     const { github, repository, source } = await setUp();
     const issue = repository.openIssue('ann');

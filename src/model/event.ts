@@ -51,7 +51,8 @@ export interface IncomingEvent {
   describe: (payload: Payload) => Description;
 }
 
-export interface StoredEvent extends Description {
+/** A stored event whose payload may not have been read. */
+export interface EventRecord extends Description {
   id: number;
   sourceId: number;
   eventType: string;
@@ -63,7 +64,17 @@ export interface StoredEvent extends Description {
   hops: number;
   /** It happened before its source was created, and was fetched because of `since`. */
   backfill: boolean;
+  /** The length of the payload's text. */
+  size: number;
+  payload: Payload | null;
+}
+
+export interface StoredEvent extends EventRecord {
   payload: Payload;
+}
+
+export function hasPayload(event: EventRecord): event is StoredEvent {
+  return event.payload !== null;
 }
 
 /** The source filters' answer. `matchedRule` is null when allowed. */

@@ -97,6 +97,11 @@ export function parseJson(text: string): Json {
   return restoreIntegers(text, parseRounded(text));
 }
 
+/** Parses text that Sluice wrote itself, to which the depth limit does not apply. */
+export function parseStored(text: string): Json {
+  return restoreIntegers(text, JSON.parse(text) as Json);
+}
+
 /** `JSON.stringify` that also writes `bigint`s. */
 export function stringifyJson(value: unknown, indent?: number): string {
   try {

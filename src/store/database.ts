@@ -1,0 +1,105 @@
+// What the two databases have in common. The rest of store/ writes each statement once, against these.
+import type { Prisma, PrismaClient } from '../generated/sqlite/client.js';
+
+export type Value = string | number | null;
+export type Parameter = Value | readonly string[] | readonly number[];
+
+/** Statements mark a parameter with `?`, and a list parameter with `IN (?*)`. They are prepared once and kept. */
+export interface Reader {
+  all<Row>(statement: string, ...parameters: Parameter[]): Promise<Row[]>;
+}
+
+export type ColumnType = 'int' | 'float' | 'text';
+
+/** A bulk write. Define each as a constant: the prepared statement is kept with the object. */
+export interface Bulk<Row> {
+  table: string;
+  /** Each column's type, and how to get its value where that is not the row's property of the same name. */
+  columns: Record<string, ColumnType | readonly [ColumnType, (row: Row) => Value]>;
+  /** `insert`: the columns on which a conflict replaces the stored row. `update`: those that find the row. */
+  key?: readonly string[];
+}
+
+export interface Writer extends Reader {
+  /** Returns the number of rows changed. */
+  run(statement: string, ...parameters: Parameter[]): Promise<number>;
+  insert<Row>(bulk: Bulk<Row>, rows: readonly Row[]): Promise<void>;
+  update<Row>(bulk: Bulk<Row>, rows: readonly Row[]): Promise<void>;
+}
+
+export interface Transaction<StateRow> {
+  sql: Writer;
+  /** Locked until the transaction ends. */
+  stateRow: StateRow;
+  /** The database's clock, so that replicas agree. */
+  now: number;
+  /** Whether any statement has changed a row. */
+  wrote(): boolean;
+  /** Returns once the changes are on disk, and other replicas have been told. */
+  commit(): Promise<void>;
+  /** Never rejects. */
+  rollback(): Promise<void>;
+}
+
+export type PrismaTransaction = Prisma.TransactionClient;
+
+export interface Database {
+  /** Whether other processes may be using it too. */
+  shared: boolean;
+  /** Read-only, and sees committed rows only. So does `prisma`. */
+  sql: Reader;
+  prisma: PrismaClient;
+  /** The caller runs one write at a time, of either kind. */
+  begin<StateRow>(): Promise<Transaction<StateRow>>;
+  prismaTransaction<T>(work: (tx: PrismaTransaction) => Promise<T>): Promise<T>;
+  /** Calls back when another process may have committed. */
+  listen(onCommit: () => void): void;
+  close(): Promise<void>;
+}
+
+export const PRISMA_TRANSACTION_LIMITS = { maxWait: 30_000, timeout: 120_000 };
+
+export interface Column<Row> {
+  name: string;
+  type: ColumnType;
+  read: (row: Row) => Value;
+}
+
+export function columnsOf<Row>(bulk: Bulk<Row>): Column<Row>[] {
+  return Object.entries(bulk.columns).map(([name, column]) =>
+    typeof column === 'string'
+      ? { name, type: column, read: (row) => (row as Record<string, Value>)[name] ?? null }
+      : { name, type: column[0], read: column[1] },
+  );
+}
+
+export function quoted(names: readonly string[]): string {
+  return names.map((name) => `"${name}"`).join(', ');
+}
+
+export function insertStatement<Row>({ table, columns, key }: Bulk<Row>, values: string): string {
+  const names = Object.keys(columns);
+  const insert = `INSERT INTO "${table}" (${quoted(names)}) ${values}`;
+  if (!key) return insert;
+  const changes = names.filter((name) => !key.includes(name)).map((name) => `"${name}" = excluded."${name}"`);
+  return `${insert} ON CONFLICT (${quoted(key)}) DO UPDATE SET ${changes.join(', ')}`;
+}
+
+/** `valueOf` names the new value of a column, which is asked for in the order of the statement's text. */
+export function updateStatement<Row>(bulk: Bulk<Row>, valueOf: (name: string) => string, from = ''): string {
+  const { table, columns, key = [] } = bulk;
+  const changed = Object.keys(columns).filter((name) => !key.includes(name));
+  const changes = changed.map((name) => `"${name}" = ${valueOf(name)}`);
+  const matches = key.map((name) => `"${table}"."${name}" = ${valueOf(name)}`);
+  return `UPDATE "${table}" SET ${changes.join(', ')} ${from} WHERE ${matches.join(' AND ')}`;
+}
+
+/** Keeps what `make` returns for each key. Keys are constants in the source, so the map stays small. */
+export function memoize<Key, Made>(make: (key: Key) => Made): (key: Key) => Made {
+  const made = new Map<Key, Made>();
+  return (key) => {
+    let value = made.get(key);
+    if (value === undefined) made.set(key, (value = make(key)));
+    return value;
+  };
+}

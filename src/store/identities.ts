@@ -1,0 +1,78 @@
+// What is remembered so that an event or a person is recognised when seen again. Every key here is a digest.
+import { parseStored, stringifyJson, type Json } from '../model/json.js';
+import type { Bulk, Reader, Writer } from './database.js';
+
+export interface EventKey {
+  key: string;
+  sourceId: number;
+  receivedAt: number;
+}
+
+const INSERT_KEYS: Bulk<EventKey> = {
+  table: 'EventKey',
+  columns: { key: 'text', sourceId: 'int', receivedAt: 'float' },
+};
+
+export async function knownKeys(sql: Reader, keys: readonly string[]): Promise<Set<string>> {
+  if (keys.length === 0) return new Set();
+  const rows = await sql.all<{ key: string }>('SELECT key FROM "EventKey" WHERE key IN (?*)', keys);
+  return new Set(rows.map(({ key }) => key));
+}
+
+export function insertKeys(sql: Writer, keys: readonly EventKey[]): Promise<void> {
+  return sql.insert(INSERT_KEYS, keys);
+}
+
+export interface StoredSighting {
+  eventId: number;
+  signature: string;
+  at: number;
+  channels: string[];
+}
+
+const SAVE_SIGHTINGS: Bulk<StoredSighting> = {
+  table: 'Sighting',
+  key: ['eventId'],
+  columns: {
+    eventId: 'int',
+    signature: 'text',
+    at: 'float',
+    channels: ['text', (row) => JSON.stringify(row.channels)],
+  },
+};
+
+export async function findSightings(
+  sql: Reader,
+  signatures: readonly string[],
+  from: number,
+  to: number,
+): Promise<StoredSighting[]> {
+  if (signatures.length === 0) return [];
+  const rows = await sql.all<Omit<StoredSighting, 'channels'> & { channels: string }>(
+    'SELECT * FROM "Sighting" WHERE signature IN (?*) AND at BETWEEN ? AND ? ORDER BY "eventId"',
+    signatures,
+    from,
+    to,
+  );
+  return rows.map((row) => ({ ...row, channels: JSON.parse(row.channels) as string[] }));
+}
+
+export function saveSightings(sql: Writer, sightings: readonly StoredSighting[]): Promise<void> {
+  return sql.insert(SAVE_SIGHTINGS, sightings);
+}
+
+const SAVE_PROFILES: Bulk<[string, unknown]> = {
+  table: 'Profile',
+  key: ['key'],
+  columns: { key: ['text', ([key]) => key], traits: ['text', ([, traits]) => stringifyJson(traits)] },
+};
+
+export async function findProfiles(sql: Reader, keys: readonly string[]): Promise<Map<string, Json>> {
+  if (keys.length === 0) return new Map();
+  const rows = await sql.all<{ key: string; traits: string }>('SELECT * FROM "Profile" WHERE key IN (?*)', keys);
+  return new Map(rows.map(({ key, traits }) => [key, parseStored(traits)]));
+}
+
+export function saveProfiles(sql: Writer, profiles: ReadonlyMap<string, unknown>): Promise<void> {
+  return sql.insert(SAVE_PROFILES, [...profiles]);
+}

@@ -1,0 +1,170 @@
+import { EventEmitter } from 'node:events';
+import { setImmediate } from 'node:timers/promises';
+import { insertActivity } from './activity.js';
+import type { Database, PrismaTransaction } from './database.js';
+import { readState, saveState, stateFrom, type State, type StateRow } from './state.js';
+import { Tx, type Commit } from './tx.js';
+
+/**
+ * Writes many items of one kind with a few statements, and returns a result for each. It may be run again after a
+ * rollback, so it must change nothing outside `tx`.
+ */
+export type BatchWrite<Item, Result> = (tx: Tx, items: Item[]) => Promise<Result[]>;
+
+interface Job {
+  write: BatchWrite<never, unknown>;
+  item: unknown;
+  size: number;
+  resolve: (result: never) => void;
+  reject: (error: unknown) => void;
+}
+
+/** A commit takes jobs until it holds this many, or this much text. */
+const COMMIT_JOBS = 2000;
+const COMMIT_SIZE = 8 * 1024 * 1024;
+
+async function runEach(tx: Tx, works: ((tx: Tx) => Promise<unknown>)[]): Promise<unknown[]> {
+  const results: unknown[] = [];
+  for (const work of works) results.push(await work(tx));
+  return results;
+}
+
+/**
+ * The only way to write. Jobs that arrive while a commit is under way share the next one, so that one sync carries
+ * many requests, decisions and delivery results. Emits `commit` for each commit, this process's or another's.
+ */
+export class Journal extends EventEmitter<{ commit: [Commit] }> {
+  readonly #database: Database;
+  #state: State;
+  readonly #jobs: Job[] = [];
+  #scheduled = false;
+  #turn: Promise<unknown> = Promise.resolve();
+
+  constructor(database: Database, state: State) {
+    super();
+    this.#database = database;
+    this.#state = state;
+  }
+
+  /** As of the last commit that this process knows of. */
+  get state(): State {
+    return this.#state;
+  }
+
+  /** Resolves once the item is on disk. `size` is the length of the text that it stores. */
+  submit<Item, Result>(write: BatchWrite<Item, Result>, item: Item, size = 0): Promise<Result> {
+    return new Promise((resolve, reject) => {
+      this.#jobs.push({ write, item, size, resolve, reject });
+      this.#schedule();
+    });
+  }
+
+  /** A job with no others of its kind. Waiting for the journal from inside `work` would never end. */
+  run<Result>(work: (tx: Tx) => Promise<Result>, size = 0): Promise<Result> {
+    return this.submit(runEach, work, size) as Promise<Result>;
+  }
+
+  /** An ordinary write through Prisma, in a transaction of its own, under the same lock. */
+  async transact<Result>(work: (tx: PrismaTransaction) => Promise<Result>): Promise<Result> {
+    const result = await this.#exclusively(() =>
+      this.#database.prismaTransaction(async (tx) => {
+        await tx.state.update({ where: { id: 1 }, data: { commits: { increment: 1 } }, select: { id: true } });
+        return work(tx);
+      }),
+    );
+    await this.refresh();
+    return result;
+  }
+
+  /** Catches up with commits made elsewhere. */
+  async refresh(): Promise<State> {
+    const state = await readState(this.#database.sql);
+    if (state) this.#announce({ state, events: [], activity: [], positioned: [] });
+    return this.#state;
+  }
+
+  /** Resolves when no job is waiting or being written. */
+  async settled(): Promise<void> {
+    do await this.#turn;
+    while (this.#scheduled);
+  }
+
+  #exclusively<Result>(work: () => Promise<Result>): Promise<Result> {
+    // The yield lets sockets be read first. That fills the batch, and keeps SQLite's blocking writes from starving them.
+    const result = this.#turn.then(() => setImmediate()).then(work);
+    this.#turn = result.catch(() => {});
+    return result;
+  }
+
+  #schedule(): void {
+    if (this.#scheduled || this.#jobs.length === 0) return;
+    this.#scheduled = true;
+    void this.#exclusively(async () => {
+      await this.#commit(this.#takeJobs());
+      this.#scheduled = false;
+      this.#schedule();
+    });
+  }
+
+  #takeJobs(): Job[] {
+    let count = 0;
+    let size = 0;
+    for (const job of this.#jobs) {
+      size += job.size;
+      if (++count === COMMIT_JOBS || size >= COMMIT_SIZE) break;
+    }
+    return this.#jobs.splice(0, count);
+  }
+
+  async #commit(jobs: Job[]): Promise<void> {
+    const results = new Map<Job, unknown>();
+    let transaction;
+    let tx: Tx;
+    let jobsAtFault = false;
+    try {
+      transaction = await this.#database.begin<StateRow>();
+      tx = new Tx(transaction.sql, stateFrom(transaction.stateRow), transaction.now);
+      jobsAtFault = true;
+      for (const [write, group] of groupByWrite(jobs)) {
+        const written = await write(
+          tx,
+          group.map(({ item }) => item as never),
+        );
+        group.forEach((job, index) => results.set(job, written[index]));
+      }
+      await insertActivity(tx.sql, tx.activity);
+      jobsAtFault = false;
+      await saveState(tx.sql, tx.state, transaction.stateRow, transaction.wrote());
+      await transaction.commit();
+    } catch (error) {
+      await transaction?.rollback();
+      if (jobsAtFault && jobs.length > 1) {
+        // Halving finds the job that throws, and lets the others through in their order.
+        const half = jobs.length >> 1;
+        await this.#commit(jobs.slice(0, half));
+        await this.#commit(jobs.slice(half));
+      } else {
+        for (const job of jobs) job.reject(error);
+      }
+      return;
+    }
+    for (const [job, result] of results) job.resolve(result as never);
+    this.#announce(tx);
+  }
+
+  #announce(commit: Commit): void {
+    if (commit.state.commits <= this.#state.commits) return;
+    this.#state = commit.state;
+    this.emit('commit', commit);
+  }
+}
+
+function groupByWrite(jobs: Job[]): Map<Job['write'], Job[]> {
+  const groups = new Map<Job['write'], Job[]>();
+  for (const job of jobs) {
+    const group = groups.get(job.write);
+    if (group) group.push(job);
+    else groups.set(job.write, [job]);
+  }
+  return groups;
+}

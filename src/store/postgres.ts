@@ -1,0 +1,139 @@
+import { randomUUID } from 'node:crypto';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { PrismaPg } from '@prisma/adapter-pg';
+import pg from 'pg';
+import { PrismaClient as PostgresClient } from '../generated/postgresql/client.js';
+import type { PrismaClient } from '../generated/sqlite/client.js';
+import { InputError, messageOf } from '../model/errors.js';
+import { PRISMA_TRANSACTION_LIMITS, type Database, type Transaction } from './database.js';
+import { CREATE_HISTORY, pendingMigrations, READ_HISTORY, type AppliedMigration } from './migrations.js';
+import { PostgresSql } from './postgresSql.js';
+
+const MIGRATION_LOCK = 72707369;
+const CHANNEL = 'sluice';
+
+// Every statement is written for an index. Left to itself, the planner would keep the table scan that suited a
+// new, empty table, until statistics caught up.
+const PLANNING = 'SET enable_seqscan = off; SET enable_hashjoin = off; SET enable_mergejoin = off; SET jit = off';
+// A replica that freezes while it holds the State row is cut off, so that the others can write.
+const WRITING = "SET synchronous_commit = on; SET idle_in_transaction_session_timeout = '4s'";
+const READING = 'SET default_transaction_read_only = on';
+const LOCK_STATE = `BEGIN;
+  SELECT *, floor(extract(epoch FROM clock_timestamp()) * 1000)::bigint AS now FROM "State" WHERE id = 1 FOR UPDATE`;
+
+const types = new pg.TypeOverrides();
+types.setTypeParser(pg.types.builtins.INT8, Number);
+types.setTypeParser(pg.types.builtins.NUMERIC, Number);
+
+function connection(url: string): pg.ClientConfig {
+  return { connectionString: url, application_name: 'sluice', connectionTimeoutMillis: 10_000, keepAlive: true };
+}
+
+/** A lost connection also fails the statement that uses it next, which is where it is handled. */
+function ignore(): void {}
+
+function openPool(url: string, settings: string, options: pg.PoolConfig): pg.Pool {
+  const onConnect = async (client: pg.ClientBase): Promise<void> => {
+    await client.on('error', ignore).query(settings);
+  };
+  // oxlint-disable-next-line typescript/no-misused-promises -- pg awaits this hook, although its type says void.
+  return new pg.Pool({ ...connection(url), ...options, onConnect }).on('error', ignore);
+}
+
+function prismaOn(pool: pg.Pool): PrismaClient {
+  // The one cast: everything is typed against the SQLite client, which is generated from the same schema.
+  return new PostgresClient({ adapter: new PrismaPg(pool) }) as unknown as PrismaClient;
+}
+
+async function migrate(url: string): Promise<void> {
+  const client = new pg.Client(connection(url)).on('error', ignore);
+  await client.connect().catch((error: unknown) => {
+    const cause = error instanceof AggregateError ? error.errors[0] : error;
+    throw new InputError(`Cannot connect to the database in DATABASE_URL: ${messageOf(cause)}`);
+  });
+  try {
+    // Replicas that start together take turns, and all but the first find nothing to do.
+    await client.query(`BEGIN; SELECT pg_advisory_xact_lock(${MIGRATION_LOCK}); ${CREATE_HISTORY}`);
+    const applied = await client.query<AppliedMigration>(READ_HISTORY);
+    for (const script of pendingMigrations('postgresql', applied.rows)) await client.query(script);
+    await client.query('COMMIT');
+  } finally {
+    await client.end();
+  }
+}
+
+/** Listens until `signal` aborts. Each new connection also calls back, for whatever was missed without one. */
+async function listen(url: string, self: string, onCommit: () => void, signal: AbortSignal): Promise<void> {
+  while (!signal.aborted) {
+    const client = new pg.Client(connection(url));
+    const end = (): void => void client.end().catch(ignore);
+    const ended = new Promise((resolve) => client.on('error', resolve).on('end', () => resolve(null)));
+    signal.addEventListener('abort', end);
+    client.on('notification', ({ payload }) => payload !== self && onCommit());
+    await client
+      .connect()
+      .then(() => client.query(`LISTEN ${CHANNEL}`))
+      .then(onCommit)
+      .then(() => ended, ignore);
+    signal.removeEventListener('abort', end);
+    end();
+    await sleep(500, null, { signal }).catch(ignore);
+  }
+}
+
+export async function openPostgres(url: string): Promise<Database> {
+  await migrate(url);
+  const self = randomUUID();
+  const notify = `NOTIFY ${CHANNEL}, '${self}'`;
+  const writing = openPool(url, `${PLANNING}; ${WRITING}`, { max: 1, types, idleTimeoutMillis: 0 });
+  const reading = openPool(url, `${PLANNING}; ${READING}`, { max: 4, types });
+  const prismaWriting = openPool(url, WRITING, { max: 1 });
+  const prismaReading = openPool(url, READING, { max: 2 });
+  const prisma = prismaOn(prismaReading);
+  const prismaWriter = prismaOn(prismaWriting);
+  const closing = new AbortController();
+
+  return {
+    shared: true,
+    sql: new PostgresSql(reading),
+    prisma,
+    async begin<StateRow>(): Promise<Transaction<StateRow>> {
+      const client = await writing.connect();
+      let open = true;
+      const end = async (statement: string): Promise<void> => {
+        if (!open) return;
+        open = false;
+        try {
+          await client.query(statement);
+          client.release();
+        } catch (error) {
+          client.release(true);
+          throw error;
+        }
+      };
+      const rollback = (): Promise<void> => end('ROLLBACK').catch(ignore);
+      try {
+        const [, { rows }] = (await client.query(LOCK_STATE)) as unknown as [unknown, pg.QueryResult];
+        const stateRow = rows[0] as StateRow & { now: number };
+        const sql = new PostgresSql(client);
+        const commit = (): Promise<void> => end(sql.wrote ? `${notify}; COMMIT` : 'COMMIT');
+        return { sql, stateRow, now: stateRow.now, wrote: () => sql.wrote, commit, rollback };
+      } catch (error) {
+        await rollback();
+        throw error;
+      }
+    },
+    prismaTransaction: (work) =>
+      prismaWriter.$transaction(async (tx) => {
+        const result = await work(tx);
+        await tx.$executeRawUnsafe(notify);
+        return result;
+      }, PRISMA_TRANSACTION_LIMITS),
+    listen: (onCommit) => void listen(url, self, onCommit, closing.signal),
+    async close() {
+      closing.abort();
+      await Promise.all([prisma.$disconnect(), prismaWriter.$disconnect()]);
+      await Promise.all([writing, reading, prismaWriting, prismaReading].map((pool) => pool.end()));
+    },
+  };
+}

@@ -1,0 +1,69 @@
+import type { Reader, Writer } from './database.js';
+
+/** Sources and integrations are dealt into this many shards, and each shard is worked by one replica at a time. */
+export const SHARDS = 16;
+
+export function shardOf(resourceId: number): number {
+  return resourceId % SHARDS;
+}
+
+export interface Shard {
+  holder: string | null;
+  /** Raised each time the shard changes hands. A write made under an older term is refused. */
+  term: number;
+  /** Every event of the shard's sources up to this id has a decision, and none after it. */
+  decidedThrough: number;
+}
+
+export interface Leases {
+  /** When each replica was last heard from. */
+  replicas: Record<string, number>;
+  shards: Shard[];
+}
+
+/** The one row that every write locks. prisma/schema.prisma describes its columns. */
+export interface State {
+  installation: string;
+  keyCheck: string;
+  commits: number;
+  lastEvent: number;
+  lastActivity: number;
+  lastPosition: number;
+  configVersion: number;
+  accessVersion: number;
+  talliedThrough: number;
+  prunedThrough: number;
+  leases: Leases;
+}
+
+export type StateRow = Omit<State, 'leases'> & { leases: string };
+
+export function initialLeases(): string {
+  const shards = Array.from({ length: SHARDS }, (): Shard => ({ holder: null, term: 0, decidedThrough: 0 }));
+  return JSON.stringify({ replicas: {}, shards } satisfies Leases);
+}
+
+export function stateFrom(row: StateRow): State {
+  return { ...row, leases: JSON.parse(row.leases) as Leases };
+}
+
+export function shardIn(state: State, shard: number): Shard {
+  const found = state.leases.shards[shard];
+  if (!found) throw new RangeError(`There is no shard ${shard}.`);
+  return found;
+}
+
+export async function readState(sql: Reader): Promise<State | null> {
+  const [row] = await sql.all<StateRow>('SELECT * FROM "State" WHERE id = 1');
+  return row ? stateFrom(row) : null;
+}
+
+const COUNTERS = ['lastEvent', 'lastActivity', 'lastPosition', 'talliedThrough', 'prunedThrough'] as const;
+const SAVE = `UPDATE "State" SET commits = ?, leases = ?, ${COUNTERS.map((name) => `"${name}" = ?`).join(', ')} WHERE id = 1`;
+
+/** Stores the state, unless the transaction changed nothing at all: such a one then costs no sync. */
+export async function saveState(sql: Writer, state: State, before: StateRow, wroteRows: boolean): Promise<void> {
+  const leases = JSON.stringify(state.leases);
+  if (!wroteRows && leases === before.leases && COUNTERS.every((name) => state[name] === before[name])) return;
+  await sql.run(SAVE, ++state.commits, leases, ...COUNTERS.map((name) => state[name]));
+}

@@ -1,0 +1,86 @@
+import { randomBytes } from 'node:crypto';
+import type { PrismaClient } from '../generated/sqlite/client.js';
+import { InputError } from '../model/errors.js';
+import type { Database, Reader } from './database.js';
+import { Journal } from './journal.js';
+import { initialLeases, readState, type State } from './state.js';
+import { Vault } from './vault.js';
+
+export interface StoreOptions {
+  /** An existing folder, for SQLite. */
+  dataDir: string;
+  /** PostgreSQL. Undefined means SQLite. */
+  databaseUrl: string | undefined;
+  secretKey: string;
+}
+
+export interface Store {
+  /** Whether other processes may be using the database too. */
+  shared: boolean;
+  /** Reads on the event path. */
+  sql: Reader;
+  /** Other reads. */
+  prisma: PrismaClient;
+  /** Every write. */
+  journal: Journal;
+  vault: Vault;
+  close(): Promise<void>;
+}
+
+const KEY_CHECK = 'key check';
+
+/** Opens and migrates the database. Only the driver that is needed gets loaded. */
+export async function openDatabase({ dataDir, databaseUrl }: Omit<StoreOptions, 'secretKey'>): Promise<Database> {
+  return databaseUrl
+    ? (await import('./postgres.js')).openPostgres(databaseUrl)
+    : (await import('./sqlite.js')).openSqlite(dataDir);
+}
+
+async function loadState(database: Database, vault: Vault): Promise<State> {
+  const state = await readState(database.sql);
+  if (!state) {
+    await database.prismaTransaction(
+      (tx) => tx.$executeRaw`
+        INSERT INTO "State" (id, installation, "keyCheck", leases)
+        VALUES (1, ${randomBytes(8).toString('hex')}, ${vault.seal(KEY_CHECK, '')}, ${initialLeases()})
+        ON CONFLICT (id) DO NOTHING`,
+    );
+    return loadState(database, vault);
+  }
+  try {
+    vault.open(KEY_CHECK, state.keyCheck);
+  } catch {
+    throw new InputError(
+      'This database was set up with another secret key. Set SLUICE_SECRET_KEY to that key: ' +
+        'unless you chose it, it is in the file secret-key in the data folder of the first start.',
+    );
+  }
+  return state;
+}
+
+export async function openStore(options: StoreOptions): Promise<Store> {
+  const database = await openDatabase(options);
+  const vault = new Vault(options.secretKey);
+  let journal: Journal;
+  try {
+    journal = new Journal(database, await loadState(database, vault));
+  } catch (error) {
+    await database.close();
+    throw error;
+  }
+
+  // Notifications come in floods under load. One read at a time answers all that came before it.
+  let unread = 0;
+  const catchUp = async (): Promise<void> => {
+    // A failure is left to the lease heartbeat, which brings the state too.
+    for (let answered = 0; unread > 0; unread -= answered) {
+      answered = unread;
+      await journal.refresh().catch(() => {});
+    }
+  };
+  database.listen(() => void (++unread === 1 && catchUp()));
+
+  const { shared, sql, prisma } = database;
+  const close = (): Promise<void> => journal.settled().then(() => database.close());
+  return { shared, sql, prisma, journal, vault, close };
+}

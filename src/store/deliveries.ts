@@ -95,6 +95,7 @@ export async function integrationsWith(sql: Reader, states: readonly DeliverySta
 
 const INSERT_PARTS: Bulk<DeliveryPart> = {
   table: 'DeliveryPart',
+  key: ['deliveryId', 'eventId'],
   columns: { deliveryId: 'int', eventId: 'int', body: 'text' },
 };
 

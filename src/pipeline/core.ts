@@ -1,0 +1,10 @@
+import type { Logger } from 'pino';
+import type { Store } from '../store/store.js';
+import type { Catalog } from './catalog.js';
+
+/** What nearly every part of the pipeline needs. */
+export interface Core {
+  store: Store;
+  catalog: Catalog;
+  log: Logger;
+}

@@ -1,0 +1,117 @@
+import type { StoredEvent } from '../../model/event.js';
+import { BATCH_SIZE, leadingBatch, listEvents, withPayloads } from '../../store/events.js';
+import { shardIn, shardOf } from '../../store/state.js';
+import type { Commit } from '../../store/tx.js';
+import type { Core } from '../core.js';
+import type { Lease, Leases } from '../leases.js';
+import { Worker } from '../worker.js';
+import { judge, type Decision } from './judge.js';
+import { recordDecisions } from './record.js';
+
+const BATCH_EVENTS = 1000;
+/** Events just committed here are kept, parsed, up to this size. Beyond it they are read back from the store. */
+const RECENT_SIZE = 4 * BATCH_SIZE;
+const RECENT_EVENTS = 20_000;
+
+/**
+ * The pipeline worker. Event ids follow commit order, so a shard's progress is one number, and moving it in the same
+ * commit as the decisions is what decides each event exactly once.
+ */
+export class Decider {
+  readonly #core: Core;
+  readonly #leases: Leases;
+  readonly #worker: Worker;
+  /** Consecutive ids. */
+  #recent: StoredEvent[] = [];
+  #recentSize = 0;
+  #lastEvent = 0;
+  /** How far each shard is known to have nothing to decide. That is not worth a commit, so it runs ahead of the store. */
+  readonly #scanned = new WeakMap<Lease, number>();
+
+  constructor(core: Core, leases: Leases) {
+    this.#core = core;
+    this.#leases = leases;
+    this.#worker = new Worker('decide', core.log, () => this.#step());
+    core.store.journal.on('commit', (commit) => this.#onCommit(commit));
+    leases.on('change', () => this.#worker.wake());
+  }
+
+  stop(): Promise<void> {
+    return this.#worker.stop();
+  }
+
+  #onCommit({ state, events }: Commit): void {
+    if (state.lastEvent === this.#lastEvent) return;
+    this.#lastEvent = state.lastEvent;
+    for (const event of events) {
+      const last = this.#recent.at(-1);
+      if ((last && last.id + 1 !== event.id) || this.#recentSize > RECENT_SIZE || this.#recent.length >= RECENT_EVENTS) break;
+      this.#recent.push(event);
+      this.#recentSize += event.size;
+    }
+    this.#worker.wake();
+  }
+
+  async #step(): Promise<number | null> {
+    const { store, catalog } = this.#core;
+    const { state } = store.journal;
+    const progress = new Map(
+      this.#leases.active().map((lease) => {
+        const stored = shardIn(state, lease.shard).decidedThrough;
+        return [lease.shard, { lease, stored, done: Math.max(stored, this.#scanned.get(lease) ?? 0) }];
+      }),
+    );
+    const from = Math.min(state.lastEvent, ...[...progress.values()].map(({ done }) => done));
+    this.#forgetThrough(from);
+    if (from === state.lastEvent) return null;
+
+    const { events, through } = await this.#nextEvents(from, state.lastEvent, [...progress.keys()]);
+    const mine = events.filter(({ id, sourceId }) => id > (progress.get(shardOf(sourceId))?.done ?? Infinity));
+    await catalog.reach(state.configVersion);
+    const decisions = await judge(catalog, mine);
+    const reached = decisions.length < mine.length ? (decisions.at(-1)?.event.id ?? from) : through;
+    if (decisions.length > 0) await this.#commit(decisions, [...progress.values()], reached);
+    for (const { lease, done } of progress.values()) this.#scanned.set(lease, Math.max(done, reached));
+    this.#forgetThrough(reached);
+    return reached < store.journal.state.lastEvent ? 0 : null;
+  }
+
+  /** The next batch after `from`. It holds every event of these shards up to `through`. */
+  async #nextEvents(from: number, last: number, shards: number[]): Promise<{ events: StoredEvent[]; through: number }> {
+    const firstRecent = this.#recent[0]?.id ?? Infinity;
+    if (firstRecent === from + 1) {
+      const events = this.#recent.slice(0, BATCH_EVENTS);
+      return { events, through: from + events.length };
+    }
+    const { sql } = this.#core.store;
+    const below = Math.min(last + 1, firstRecent);
+    const page = await listEvents(sql, { shards }, { above: from, below, order: 'ASC', limit: BATCH_EVENTS });
+    const batch = leadingBatch(page, ({ size }) => size);
+    const isAll = batch.length === page.length && page.length < BATCH_EVENTS;
+    return { events: await withPayloads(sql, batch), through: isAll ? below - 1 : (batch.at(-1)?.id ?? from) };
+  }
+
+  async #commit(decisions: Decision[], shards: { lease: Lease; stored: number }[], through: number): Promise<void> {
+    const { journal } = this.#core.store;
+    try {
+      await journal.run(async (tx) => {
+        for (const { lease, stored } of shards) {
+          lease.check(tx);
+          const shard = shardIn(tx.state, lease.shard);
+          // A commit whose answer was lost with its connection may have gone through after all.
+          if (shard.decidedThrough !== stored) throw new Error('These events have been decided already.');
+          shard.decidedThrough = Math.max(stored, through);
+        }
+        await recordDecisions(tx, decisions, { replay: false });
+      });
+    } catch (error) {
+      await journal.refresh();
+      throw error;
+    }
+  }
+
+  #forgetThrough(id: number): void {
+    const count = id + 1 - (this.#recent[0]?.id ?? Infinity);
+    if (count > 0) for (const event of this.#recent.splice(0, count)) this.#recentSize -= event.size;
+  }
+}

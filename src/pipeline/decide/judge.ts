@@ -1,0 +1,75 @@
+import { messageOf } from '../../model/errors.js';
+import { subjectOf, type StoredEvent, type Subject, type Verdict } from '../../model/event.js';
+import type { Payload } from '../../model/payload.js';
+import { BATCH_SIZE } from '../../store/events.js';
+import type { Catalog } from '../catalog.js';
+import type { Integration, Source } from '../resources.js';
+
+/** What an event owes one integration: a body, or a record that a step failed. */
+export type Owed = { integration: Integration; event: StoredEvent } & (
+  | { body: Payload; failure: null }
+  | { body: null; failure: string }
+);
+
+export interface Decision {
+  event: StoredEvent;
+  configVersion: number;
+  /** Null when deciding threw, and `failure` then says why. */
+  verdict: Verdict | null;
+  failure: string | null;
+  owed: Owed[];
+}
+
+export interface JudgeOptions {
+  /** Whether an integration that matches an event is to get it. Left out: all are. */
+  wants?: (integration: Integration, event: StoredEvent) => boolean;
+  /** Whether backfilled events reach integrations even though their source does not ask for it. */
+  backfill?: boolean;
+}
+
+/** A batch ends at this many deliveries, or milliseconds of work, so that other requests get their turn. */
+const BATCH_DELIVERIES = 2000;
+const BATCH_TIME = 20;
+
+export function reachesIntegrations(event: Pick<StoredEvent, 'backfill'>, source: Source['definition']): boolean {
+  return !event.backfill || source.deliverBackfill === true;
+}
+
+/** Runs an integration's steps. Null means that one of them dropped the event. */
+export async function runSteps(integration: Integration, event: StoredEvent, subject: Subject): Promise<Owed | null> {
+  const result = await integration.steps(subject);
+  if (result.kind === 'dropped') return null;
+  if (result.kind === 'passed') return { integration, event, body: result.payload, failure: null };
+  return { integration, event, body: null, failure: `Step ${result.step + 1} failed: ${result.message}` };
+}
+
+/** Decides the first events of the list, as many as make one batch and at least one. It writes nothing. */
+export async function judge(catalog: Catalog, events: readonly StoredEvent[], options: JudgeOptions = {}): Promise<Decision[]> {
+  const decisions: Decision[] = [];
+  const deadline = performance.now() + BATCH_TIME;
+  let deliveries = 0;
+  let size = 0;
+  for (const event of events) {
+    const decision: Decision = { event, configVersion: catalog.version, verdict: null, failure: null, owed: [] };
+    decisions.push(decision);
+    try {
+      const source = catalog.sources.withId(event.sourceId);
+      if (!source) throw new RangeError(`There is no source ${event.sourceId}.`);
+      const subject = subjectOf(event, source.name);
+      decision.verdict = source.filter(subject);
+      const goesOn = decision.verdict.allowed && (options.backfill || reachesIntegrations(event, source.definition));
+      // Matched before the first wait, so that the whole decision is by one configuration version.
+      for (const integration of goesOn ? catalog.integrationsFor(subject) : []) {
+        if (options.wants?.(integration, event) === false) continue;
+        const owed = await runSteps(integration, event, subject);
+        if (owed) decision.owed.push(owed);
+        if (owed?.body && owed.body !== event.payload) size += owed.body.text.length;
+      }
+    } catch (error) {
+      Object.assign(decision, { verdict: null, failure: messageOf(error), owed: [] });
+    }
+    deliveries += decision.owed.length;
+    if (deliveries >= BATCH_DELIVERIES || size >= BATCH_SIZE || performance.now() > deadline) break;
+  }
+  return decisions;
+}

@@ -1,0 +1,46 @@
+import type { Outcome } from '../../destinations/contract.js';
+import { DAY, SECOND } from '../../model/duration.js';
+import { backoff, type Options } from './options.js';
+
+/** This many failures in a row put the fault on the destination, not on the deliveries. */
+const STREAK = 3;
+const LONGEST_PROBE_DELAY = 20 * SECOND;
+
+export function requestedDelay(outcome: Outcome): number {
+  return outcome.kind === 'delivered' ? 0 : Math.min(outcome.retryAfter ?? 0, DAY);
+}
+
+/** Tells a destination that is down from a delivery that it cannot take, and says when to probe one that is down. */
+export class Breaker {
+  isDown = false;
+  /** Nothing is sent before this, because the destination asked. */
+  pausedUntil = 0;
+  nextProbeAt = 0;
+  /** Whether a delivery that has never been tried may probe at once. It cannot be to blame, unlike the last probe. */
+  welcomesFresh = false;
+  #streak = 0;
+  #probes = 0;
+  readonly #suspects = new Set<number>();
+
+  /** Returns true when the destination has come back, so that waiting deliveries need wait no longer. */
+  record(outcome: Outcome, attempt: { deliveryId: number; isFirst: boolean; startedAt: number }, options: Options): boolean {
+    if (outcome.kind === 'delivered' || outcome.kind === 'rejected') {
+      const recovered = this.#streak >= STREAK;
+      this.isDown = false;
+      this.#streak = this.#probes = 0;
+      this.#suspects.clear();
+      return recovered;
+    }
+    this.pausedUntil = Math.max(this.pausedUntil, Date.now() + requestedDelay(outcome));
+    this.#streak++;
+    if (!this.isDown) this.#suspects.add(attempt.deliveryId);
+    this.isDown ||= (outcome.kind === 'unavailable' ? this.#streak : this.#suspects.size) >= STREAK;
+    if (this.isDown) {
+      // Attempts that were already under way fail together, and count as one probe.
+      if (attempt.startedAt >= this.nextProbeAt) this.#probes++;
+      this.nextProbeAt = attempt.startedAt + Math.min(backoff(options, this.#probes), LONGEST_PROBE_DELAY);
+      this.welcomesFresh = !attempt.isFirst;
+    }
+    return false;
+  }
+}

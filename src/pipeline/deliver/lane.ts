@@ -1,0 +1,215 @@
+import type { Outcome, Sender } from '../../destinations/contract.js';
+import type { Delivery } from '../../model/delivery.js';
+import { messageOf } from '../../model/errors.js';
+import { stringifyJson } from '../../model/json.js';
+import { findDeliveries } from '../../store/deliveries.js';
+import type { Tx } from '../../store/tx.js';
+import { configure } from '../configure.js';
+import { LeaseLost, type Lease } from '../leases.js';
+import type { Integration } from '../resources.js';
+import { Worker } from '../worker.js';
+import { afterAttempt, recordAttempts, type Attempt } from './attempts.js';
+import { Backlog } from './backlog.js';
+import { Breaker } from './breaker.js';
+import { admit, needsAdmission } from './guards.js';
+import type { Messages } from './messages.js';
+import { optionsOf, type Options } from './options.js';
+import { Pace } from './pace.js';
+import { createSender, type SenderTools } from './senders.js';
+
+export interface LaneTools extends SenderTools {
+  messages: Messages;
+}
+
+/** Results that may wait for a commit, for each unit of concurrency. A crash would send these again. */
+const UNRECORDED = 4;
+const NO_BODY: Outcome = { kind: 'rejected', status: null, message: 'Its event is no longer stored.' };
+
+/** One write for the results of every lane. */
+async function recordLeased(tx: Tx, attempts: (Attempt & { lease: Lease })[]): Promise<void[]> {
+  for (const { lease } of attempts) lease.check(tx);
+  await recordAttempts(tx, attempts);
+  return [];
+}
+
+/** Sends one integration's deliveries. The next on an issue starts only when the result of the last is on disk. */
+export class Lane {
+  readonly lease: Lease;
+  readonly #tools: LaneTools;
+  readonly #worker: Worker;
+  readonly #backlog: Backlog;
+  readonly #pace = new Pace();
+  readonly #discarded = new Set<number>();
+  #integration: Integration;
+  #breaker = new Breaker();
+  #send: Sender | null = null;
+  /** Taken and not yet answered, of which `#preparing` have not yet been sent. */
+  #sending = 0;
+  #preparing = 0;
+  /** Taken and not yet recorded, each with whether a person has discarded it since. */
+  readonly #taken = new Map<number, boolean>();
+
+  constructor(tools: LaneTools, integration: Integration, lease: Lease) {
+    this.#tools = tools;
+    this.#integration = integration;
+    this.lease = lease;
+    this.#backlog = new Backlog(integration.id);
+    this.#worker = new Worker('deliver', tools.log, () => this.#step());
+  }
+
+  /** Tells of a new pending delivery or, with none, that the store may hold some. */
+  notice(delivery?: Delivery): void {
+    this.#backlog.notice(delivery);
+    this.#worker.wake();
+  }
+
+  noticeDiscard(deliveryId: number): void {
+    this.#discarded.add(deliveryId);
+    if (this.#taken.has(deliveryId)) this.#taken.set(deliveryId, true);
+    this.#worker.wake();
+  }
+
+  /** Takes up a changed integration or secret. A new destination owes nothing to the old one's failures. */
+  reconfigure(integration: Integration): void {
+    const [before, after] = [this.#integration, integration].map(({ definition }) =>
+      stringifyJson([definition.destination, definition.enabled]),
+    );
+    if (before !== after) {
+      this.#breaker = new Breaker();
+      this.#backlog.hurry(Date.now());
+    }
+    this.#integration = integration;
+    this.#send = null;
+    this.#worker.wake();
+  }
+
+  stop(): Promise<void> {
+    return this.#worker.stop();
+  }
+
+  async #step(): Promise<number | null> {
+    const { sql } = this.#tools.store;
+    if (this.#discarded.size > 0) {
+      const ids = new Set(this.#discarded);
+      await this.#backlog.recheck(sql, ids);
+      for (const id of ids) this.#discarded.delete(id);
+      if (this.#discarded.size > 0) return 0;
+    }
+    if (!this.#mayWork()) return null;
+    if (this.#backlog.needsFill(Date.now())) await this.#backlog.fill(sql, Date.now());
+
+    const options = optionsOf(this.#integration.definition);
+    for (let next; (next = this.#takeNext(options, Date.now())); ) void this.#deliver(next);
+    return this.#nextStepIn(options, Date.now());
+  }
+
+  #mayWork(): boolean {
+    const { definition, deleted, isPulled } = this.#integration;
+    return this.lease.isActive && definition.enabled && !deleted && !isPulled;
+  }
+
+  #isFull({ concurrency }: Options): boolean {
+    return this.#breaker.isDown ? this.#taken.size > 0 : this.#sending >= concurrency || this.#taken.size >= concurrency * UNRECORDED;
+  }
+
+  #takeNext(options: Options, now: number): Delivery | undefined {
+    const { isDown, pausedUntil, nextProbeAt, welcomesFresh } = this.#breaker;
+    if (this.#isFull(options) || now < pausedUntil || this.#pace.room(options.rate, now) <= this.#preparing) return undefined;
+    if (!isDown) return this.#backlog.take(now);
+    if (now >= nextProbeAt) return this.#backlog.take(now, 'fresh');
+    return welcomesFresh ? this.#backlog.take(now, 'only-fresh') : undefined;
+  }
+
+  #nextStepIn(options: Options, now: number): number | null {
+    // The end of an attempt wakes a lane that is full.
+    if (this.#isFull(options)) return null;
+    if (this.#backlog.needsFill(now)) return 0;
+    const { isDown, pausedUntil, nextProbeAt } = this.#breaker;
+    const { rate } = options;
+    const paced = rate && this.#pace.room(rate, now) <= this.#preparing ? this.#pace.nextRoomAt(rate) : 0;
+    const at = Math.max(this.#backlog.nextDueAt ?? Infinity, pausedUntil, isDown ? nextProbeAt : 0, paced);
+    return at === Infinity ? null : Math.max(1, at - now);
+  }
+
+  async #deliver(taken: Delivery): Promise<void> {
+    this.#taken.set(taken.id, false);
+    let latest: Delivery | undefined;
+    try {
+      latest = await this.lease.during(() => this.#attempt(taken));
+    } catch (error) {
+      if (!(error instanceof LeaseLost)) this.#tools.log.error({ error: messageOf(error) }, 'A delivery was interrupted');
+      latest = { ...taken, dueAt: Date.now() + 1000 };
+    }
+    if (this.#taken.get(taken.id)) this.#discarded.add(taken.id);
+    this.#taken.delete(taken.id);
+    this.#backlog.putBack(taken, latest);
+    this.#worker.wake();
+  }
+
+  /** Returns the delivery as it is afterwards, or nothing when it has left the queue in another way. */
+  async #attempt(taken: Delivery): Promise<Delivery | undefined> {
+    const { store, log, messages } = this.#tools;
+    const { lease } = this;
+    let delivery: Delivery | undefined = taken;
+    let message;
+    this.#sending++;
+    this.#preparing++;
+    try {
+      if (needsAdmission(taken, this.#integration, Date.now())) {
+        delivery = await lease.persist(log, () => store.journal.submit(this.#admit, taken));
+        if (!delivery?.sealed || delivery.position !== taken.position) return delivery;
+      }
+      const admitted = delivery;
+      message = await lease.persist(log, () => messages.load(admitted));
+    } finally {
+      this.#preparing--;
+      this.#sending--;
+    }
+    if (!this.#mayWork()) return delivery;
+
+    const options = optionsOf(this.#integration.definition);
+    const startedAt = Date.now();
+    this.#pace.count(options.rate, startedAt);
+    this.#send ??= createSender(this.#tools, this.#integration, lease);
+    this.#sending++;
+    const outcome = await (message ? this.#send(message) : Promise.resolve(NO_BODY)).finally(() => this.#sending--);
+    const now = Date.now();
+    const breaker = this.#breaker;
+    if (breaker.record(outcome, { deliveryId: taken.id, isFirst: taken.attempts === 0, startedAt }, options)) this.#backlog.hurry(now);
+    if (outcome.kind === 'gone') await this.#pause(outcome.message);
+    this.#worker.wake();
+
+    const tried = { ...delivery, attempts: delivery.attempts + 1, sealed: 1 as const };
+    const after = afterAttempt(tried, outcome, options, now, breaker.isDown ? breaker.nextProbeAt : null);
+    const attempt = { lease, delivery: after, status: outcome.status, duration: now - startedAt, event: message?.event ?? null };
+    await lease.persist(log, () => store.journal.submit(recordLeased, attempt));
+    return after;
+  }
+
+  readonly #admit = async (tx: Tx, taken: Delivery[]): Promise<(Delivery | undefined)[]> => {
+    this.lease.check(tx);
+    const { catalog } = this.#tools;
+    await catalog.reach(tx.state.configVersion);
+    const stored = await findDeliveries(tx.sql, taken.map(({ id }) => id));
+    const current = taken.map(({ id, position }) => (stored.get(id)?.position === position ? stored.get(id) : undefined));
+    const waiting = current.filter((delivery) => delivery?.state === 'pending' || delivery?.state === 'offered') as Delivery[];
+    await admit(tx, catalog.integrations.withId(this.#integration.id) ?? this.#integration, waiting);
+    return current;
+  };
+
+  async #pause(reason: string): Promise<void> {
+    const { store, catalog, log } = this.#tools;
+    const { id: integrationId, name } = this.#integration;
+    const note = `Paused: ${reason}`;
+    let paused = false;
+    await this.lease.persist(log, () =>
+      configure(this.#tools, { author: 'sluice', note }, () => {
+        const current = catalog.integrations.named(name);
+        paused = current?.id === integrationId && current.definition.enabled;
+        const definition = current && { ...current.definition, enabled: false };
+        return { edits: paused && definition ? [{ kind: 'integration', name, definition }] : [] };
+      }),
+    );
+    if (paused) await store.journal.run(async (tx) => tx.log({ type: 'INTEGRATION_PAUSED', integrationId, detail: reason }));
+  }
+}

@@ -1,0 +1,75 @@
+import DataLoader from 'dataloader';
+import { LRUCache } from 'lru-cache';
+import type { Message } from '../../destinations/contract.js';
+import type { Delivery, DeliveryPart } from '../../model/delivery.js';
+import { hasPayload, type StoredEvent } from '../../model/event.js';
+import { Payload } from '../../model/payload.js';
+import { findParts } from '../../store/deliveries.js';
+import { findEvents, withPayloads } from '../../store/events.js';
+import type { Commit } from '../../store/tx.js';
+import type { Core } from '../core.js';
+
+const RECENT_SIZE = 16 * 1024 * 1024;
+const READ_TOGETHER = { cache: false, maxBatchSize: 256 };
+
+/** Builds what a delivery sends. Its rows never change once it is sealed, so every attempt sends the same. */
+export class Messages {
+  readonly #core: Core;
+  /** Events that have just been decided, which are usually the next to be sent. */
+  readonly #recent = new LRUCache<number, StoredEvent>({ maxSize: RECENT_SIZE, sizeCalculation: ({ size }) => size + 2048 });
+  readonly #events: DataLoader<number, StoredEvent | undefined>;
+  readonly #parts: DataLoader<number, DeliveryPart[]>;
+
+  constructor(core: Core) {
+    const { sql, journal } = core.store;
+    this.#core = core;
+    this.#events = new DataLoader(async (ids) => {
+      const events = await withPayloads(sql, [...(await findEvents(sql, ids)).values()]);
+      const byId = new Map(events.map((event) => [event.id, event]));
+      return ids.map((id) => byId.get(id));
+    }, READ_TOGETHER);
+    this.#parts = new DataLoader(async (ids) => {
+      const byDelivery = new Map(ids.map((id): [number, DeliveryPart[]] => [id, []]));
+      for (const part of await findParts(sql, ids)) byDelivery.get(part.deliveryId)?.push(part);
+      return ids.map((id) => byDelivery.get(id) ?? []);
+    }, READ_TOGETHER);
+    journal.on('commit', (commit) => this.#remember(commit));
+  }
+
+  /** What receivers know a delivery by. */
+  idOf(delivery: Pick<Delivery, 'id'>): string {
+    return `msg_${this.#core.store.journal.state.installation}_${delivery.id}`;
+  }
+
+  /** Null when there is no body: a step failed, or the event has been pruned. */
+  async load(delivery: Delivery): Promise<Message | null> {
+    const event = this.#recent.get(delivery.eventId) ?? (await this.#events.load(delivery.eventId));
+    if (!event || delivery.form === 'unbuilt') return null;
+    const body = delivery.form === 'plain' ? event.payload : await this.#assemble(delivery);
+    const sourceName = this.#core.catalog.sources.withId(event.sourceId)?.name ?? '';
+    return { id: this.idOf(delivery), event, sourceName, body };
+  }
+
+  async #assemble({ id, form }: Delivery): Promise<Payload> {
+    const parts = await this.#parts.load(id);
+    if (form === 'transformed') return Payload.stored(parts[0]?.body ?? 'null');
+    const events = await Promise.all(parts.map(({ eventId }) => this.#events.load(eventId)));
+    const items = events.flatMap((event, index) => {
+      if (!event) return [];
+      const head = { id: String(event.id), eventType: event.eventType, occurredAt: new Date(event.occurredAt) };
+      return `${JSON.stringify(head).slice(0, -1)},"payload":${parts[index]?.body ?? event.payload.text}}`;
+    });
+    return Payload.stored(`{"events":[${items.join(',')}]}`);
+  }
+
+  #remember({ activity, positioned }: Commit): void {
+    if (positioned.length === 0) return;
+    const owing = new Set(positioned.map(({ eventId }) => eventId));
+    for (const { event } of activity) {
+      // Only the text is kept: the parsed form is several times its size.
+      if (event && hasPayload(event) && owing.has(event.id)) {
+        this.#recent.set(event.id, { ...event, payload: Payload.stored(event.payload.text) });
+      }
+    }
+  }
+}

@@ -1,0 +1,127 @@
+// Pull destinations. All their state is in the store, so a consumer may take from one replica and answer to another.
+import type { Outcome } from '../../destinations/contract.js';
+import type { Delivery } from '../../model/delivery.js';
+import { InputError } from '../../model/errors.js';
+import { listDeliveries, saveDeliveries } from '../../store/deliveries.js';
+import type { Tx } from '../../store/tx.js';
+import type { Core } from '../core.js';
+import type { Integration } from '../resources.js';
+import { Bell, errorDelay } from '../worker.js';
+import { afterAttempt, recordAttempts } from './attempts.js';
+import { Backlog } from './backlog.js';
+import { admit } from './guards.js';
+import { optionsOf } from './options.js';
+import { Pace } from './pace.js';
+import type { DeliveryWatch } from './watch.js';
+
+const MOST_OFFERED = 10_000;
+const NOT_ACKNOWLEDGED: Outcome = { kind: 'failed', status: null, message: 'It was not acknowledged in time.' };
+
+/** Records a consumer's answer, or its silence, on deliveries read in this transaction. */
+export function recordAnswers(tx: Tx, integration: Integration, deliveries: readonly Delivery[], outcome: Outcome): Promise<void> {
+  const options = optionsOf(integration.definition);
+  const attempts = deliveries.map((delivery) => {
+    const after = afterAttempt(delivery, outcome, options, tx.now, null);
+    // It has waited out its time already.
+    if (outcome === NOT_ACKNOWLEDGED) after.dueAt = tx.now;
+    return { delivery: after, status: null, duration: null, event: null };
+  });
+  return recordAttempts(tx, attempts);
+}
+
+interface Claim {
+  offers: Delivery[];
+  /** Milliseconds until something may become due by itself. */
+  nextIn: number | null;
+}
+
+/** Offers what is due, in order per issue and within the guards. `held` is what this consumer was offered before. */
+async function claim(tx: Tx, integration: Integration, held: ReadonlyMap<number, number>, window: number, pace: number): Promise<Claim & { stillHeld: Delivery[] }> {
+  const { concurrency, timeout } = optionsOf(integration.definition);
+  const filter = { integrationId: integration.id, states: ['offered' as const] };
+  const offered = await listDeliveries(tx.sql, filter, { order: 'ASC', limit: MOST_OFFERED });
+  await recordAnswers(tx, integration, offered.filter(({ dueAt }) => dueAt <= tx.now), NOT_ACKNOWLEDGED);
+  const out = offered.filter(({ dueAt }) => dueAt > tx.now);
+  const stillHeld = out.filter(({ id, attempts }) => held.get(id) === attempts);
+  const room = Math.min(window - stillHeld.length, concurrency - out.length, pace);
+
+  const backlog = new Backlog(integration.id);
+  const due: Delivery[] = [];
+  for (let page = room; due.length < room; page = Math.min(page * 4, 1000)) {
+    await backlog.fill(tx.sql, tx.now, page);
+    for (let next; due.length < room && (next = backlog.take(tx.now)); ) due.push(next);
+    if (!backlog.needsFill(tx.now)) break;
+  }
+  if (due.length > 0) await admit(tx, integration, due);
+  const offers = due.filter(({ state, sealed }) => state === 'pending' && sealed);
+  for (const offer of offers) Object.assign(offer, { state: 'offered', attempts: offer.attempts + 1, dueAt: tx.now + timeout });
+  await saveDeliveries(tx.sql, offers);
+
+  const deadlines = [...out, ...offers].map(({ dueAt }) => dueAt);
+  const nextAt = Math.min(...deadlines, due.length < room ? (backlog.nextDueAt ?? Infinity) : Infinity);
+  return { offers, stillHeld, nextIn: nextAt === Infinity ? null : nextAt - tx.now };
+}
+
+/** Hands deliveries to the consumers connected to this process. */
+export class Pulls {
+  readonly #core: Core;
+  readonly #bells = new Map<number, Set<Bell>>();
+  readonly #paces = new Map<number, Pace>();
+
+  constructor(core: Core, watch: DeliveryWatch) {
+    this.#core = core;
+    const ring = (id: number): void => this.#bells.get(id)?.forEach((bell) => bell.ring());
+    watch.on('queued', ring).on('changed', ring);
+    core.catalog.on('change', ({ integrations }) => integrations.forEach(({ id }) => ring(id)));
+  }
+
+  /** Yields deliveries until `signal` aborts, never more than `window` of them unanswered. */
+  async *consume(integrationId: number, window: number, signal: AbortSignal): AsyncGenerator<Delivery> {
+    const { store } = this.#core;
+    const bell = new Bell();
+    const bells = this.#bells.get(integrationId) ?? new Set();
+    const pace = this.#paces.get(integrationId) ?? new Pace();
+    this.#bells.set(integrationId, bells.add(bell));
+    this.#paces.set(integrationId, pace);
+    signal.addEventListener('abort', () => bell.ring());
+    let held = new Map<number, number>();
+    try {
+      for (let failures = 0; !signal.aborted; ) {
+        const integration = this.#pulled(integrationId);
+        if (!integration.definition.enabled) {
+          await bell.wait();
+          continue;
+        }
+        const { rate } = optionsOf(integration.definition);
+        const claimed = await store.journal
+          .run(async (tx) => {
+            // A consumer that has gone is offered nothing, since an offer is charged and holds up its issue.
+            const result = await claim(tx, integration, held, signal.aborted ? 0 : window, pace.room(rate, Date.now()));
+            for (const _ of result.offers) pace.count(rate, Date.now());
+            return result;
+          })
+          .catch(() => null);
+        if (!claimed) {
+          await bell.wait(errorDelay(failures++));
+          continue;
+        }
+        failures = 0;
+        const { offers, stillHeld, nextIn } = claimed;
+        held = new Map([...stillHeld, ...offers].map(({ id, attempts }) => [id, attempts]));
+        const pacedIn = rate && pace.room(rate, Date.now()) <= 0 ? pace.nextRoomAt(rate) - Date.now() : Infinity;
+        yield* offers;
+        const wait = Math.min(nextIn ?? Infinity, pacedIn);
+        await bell.wait(wait === Infinity ? null : Math.max(1, wait));
+      }
+    } finally {
+      bells.delete(bell);
+    }
+  }
+
+  #pulled(integrationId: number): Integration {
+    const integration = this.#core.catalog.integrations.withId(integrationId);
+    if (!integration || integration.deleted) throw new InputError('The integration has been deleted.');
+    if (!integration.isPulled) throw new InputError(`The destination of "${integration.name}" is not of type pull.`);
+    return integration;
+  }
+}

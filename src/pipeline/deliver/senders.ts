@@ -1,0 +1,82 @@
+// Gives each integration the function that makes one attempt, including those that lead back into a source.
+import type { Message, Outcome, Reply, Sender } from '../../destinations/contract.js';
+import type { Outbound } from '../../destinations/outbound.js';
+import { createSlackSender } from '../../destinations/slack.js';
+import { createWebhookSender } from '../../destinations/webhook.js';
+import { InputError, messageOf } from '../../model/errors.js';
+import type { IncomingEvent } from '../../model/event.js';
+import { LIMITS } from '../../model/limits.js';
+import { readHttpRequest } from '../../sources/http/read.js';
+import type { Core } from '../core.js';
+import type { Ingest } from '../ingest/ingest.js';
+import type { Lease } from '../leases.js';
+import type { Integration, Source } from '../resources.js';
+import { optionsOf } from './options.js';
+
+export interface SenderTools extends Core {
+  ingest: Ingest;
+  outbound: Outbound;
+}
+
+const TOO_MANY_HOPS = `It has passed between sources ${LIMITS.hops} times, which is the limit. Is there a loop?`;
+
+function failure(kind: 'rejected' | 'unavailable', message: string): Outcome {
+  return { kind, status: null, message };
+}
+
+/** The delivery is the events' identity, so an attempt that is repeated stores nothing twice. */
+function passOn({ ingest }: SenderTools, target: Source, { id, event }: Message, events: IncomingEvent[]): Promise<unknown> {
+  const keyless = events.map((incoming) => ({ ...incoming, keys: [] }));
+  return ingest.accept({ sourceId: target.id, events: keyless, requestKey: `delivery ${id}`, hops: event.hops + 1 });
+}
+
+function chainTo(tools: SenderTools, name: string): Sender {
+  return async (message) => {
+    const { eventType, occurredAt, attributes, issueRef, summary, hops, payload } = message.event;
+    const target = tools.catalog.sources.named(name);
+    if (hops >= LIMITS.hops) return failure('rejected', TOO_MANY_HOPS);
+    if (!target?.definition.enabled) return failure('unavailable', `The source "${name}" is disabled.`);
+    // The first summary may quote what a step or the target's enrichment has removed.
+    const describe: IncomingEvent['describe'] = (stored) => ({ issueRef, summary: stored === payload ? summary : eventType });
+    try {
+      await passOn(tools, target, message, [{ eventType, occurredAt, attributes, payload: message.body, keys: [], describe }]);
+      return { kind: 'delivered', status: null };
+    } catch (error) {
+      return failure('unavailable', `The event could not be stored: ${messageOf(error)}`);
+    }
+  };
+}
+
+/** Stores a reply. Returns what was wrong with it, if anything: the delivery itself has succeeded either way. */
+async function storeReply(tools: SenderTools, lease: Lease, name: string, message: Message, reply: Reply): Promise<string | undefined> {
+  const target = tools.catalog.sources.named(name);
+  if (!target) return `Its reply was not stored: there is no source "${name}".`;
+  if (message.event.hops >= LIMITS.hops) return `Its reply was not stored. ${TOO_MANY_HOPS}`;
+  try {
+    const { definition } = target;
+    const { events } = readHttpRequest({ path: '', ...reply }, definition.type === 'http' ? definition.configuration : {});
+    await lease.persist(tools.log, () => passOn(tools, target, message, events));
+    return undefined;
+  } catch (error) {
+    if (error instanceof InputError) return `Its reply was not stored: ${error.message}`;
+    throw error;
+  }
+}
+
+export function createSender(tools: SenderTools, integration: Integration, lease: Lease): Sender {
+  const { definition, ownSecret: ownSigningKeys } = integration;
+  const { destination } = definition;
+  const secret = (name: string): string | undefined => tools.catalog.secret(name);
+  const context = { outbound: tools.outbound, timeout: optionsOf(definition).timeout, secret, ownSigningKeys };
+  if (destination?.type === 'source') return chainTo(tools, destination.source);
+  if (destination?.type === 'slack') return createSlackSender(destination, context);
+  if (destination?.type !== 'webhook') throw new TypeError(`The deliveries of ${definition.name} are pulled, not sent.`);
+  const send = createWebhookSender(destination, context);
+  const replySource = destination.reply;
+  if (replySource === undefined) return send;
+  return async (message) => {
+    const outcome = await send(message);
+    if (outcome.kind !== 'delivered' || !outcome.reply) return outcome;
+    return { ...outcome, note: await storeReply(tools, lease, replySource, message, outcome.reply) };
+  };
+}

@@ -1,0 +1,97 @@
+import { SECOND } from '../../model/duration.js';
+import { OverloadError } from '../../model/errors.js';
+import type { StoredEvent } from '../../model/event.js';
+import { insertEvents } from '../../store/events.js';
+import { saveProfiles } from '../../store/identities.js';
+import type { Tx } from '../../store/tx.js';
+import type { Core } from '../core.js';
+import { Duplicates, type Arrival } from './duplicates.js';
+import { People, prepareEvent } from './prepare.js';
+
+export interface IngestBatch extends Arrival {
+  /** How many times these events have been passed from one source to another. */
+  hops?: number;
+  /** They come from polling, so those older than the source are a backfill. */
+  polled?: boolean;
+  /** A write that commits with the events or not at all, such as a poll cursor. */
+  alongside?: (tx: Tx) => Promise<void>;
+}
+
+export interface IngestResult {
+  accepted: number;
+  duplicates: number;
+}
+
+/** Text that may wait for a commit. */
+const QUEUE_SIZE = 64 * 1024 * 1024;
+/** Counted for each request and event beside its text, so that many small ones fill the queue too. */
+const OVERHEAD = 512;
+
+/** Stores events. A batch is stored whole or not at all, and is on disk when its promise resolves. */
+export class Ingest {
+  readonly #core: Core;
+  #queued = 0;
+
+  constructor(core: Core) {
+    this.#core = core;
+  }
+
+  /** Throws an `OverloadError` when too much is already waiting. */
+  async accept(batch: IngestBatch): Promise<IngestResult> {
+    if (this.#queued >= QUEUE_SIZE) throw new OverloadError('Too many events are waiting to be stored.');
+    const size = batch.events.reduce((sum, { payload }) => sum + payload.text.length + OVERHEAD, OVERHEAD);
+    this.#queued += size;
+    try {
+      return await this.#core.store.journal.submit(this.#write, batch, size);
+    } finally {
+      this.#queued -= size;
+    }
+  }
+
+  // Enrichment runs under the write lock. That way it follows the configuration in force at commit, whichever
+  // replica changed it, and each event sees the traits of all events before it.
+  readonly #write = async (tx: Tx, batches: IngestBatch[]): Promise<IngestResult[]> => {
+    const { catalog } = this.#core;
+    await catalog.reach(tx.state.configVersion);
+    const work = batches.map((batch) => {
+      const { sourceId, events } = batch;
+      const source = catalog.sources.withId(sourceId);
+      if (!source) throw new RangeError(`There is no source ${sourceId}.`);
+      return { batch, source, sourceId, events, enrichment: source.enrichment };
+    });
+    for (const { alongside } of batches) if (alongside) await alongside(tx);
+    const duplicates = await Duplicates.load(tx, batches);
+    const people = await People.load(tx.sql, work);
+
+    const stored: StoredEvent[] = [];
+    const results = work.map(({ batch, source, sourceId, enrichment }) => {
+      const fresh = duplicates.admit(batch);
+      const profiles = people.of(sourceId);
+      // GitHub dates things in whole seconds.
+      const liveFrom = batch.polled ? source.row.createdAt - (source.row.createdAt % SECOND) : -Infinity;
+      for (const { id, event } of fresh) {
+        const { eventType, issueRef, summary, occurredAt, attributes, payload } = prepareEvent(event, enrichment, profiles, tx.now);
+        stored.push({
+          id,
+          sourceId,
+          eventType,
+          issueRef,
+          summary,
+          occurredAt,
+          receivedAt: tx.now,
+          attributes,
+          hops: batch.hops ?? 0,
+          backfill: occurredAt < liveFrom,
+          size: payload.text.length,
+          payload,
+        });
+      }
+      return { accepted: fresh.length, duplicates: batch.events.length - fresh.length };
+    });
+
+    await insertEvents(tx, stored);
+    await duplicates.save();
+    await saveProfiles(tx.sql, people.changed);
+    return results;
+  };
+}

@@ -1,0 +1,65 @@
+import { scopedDigest } from '../../model/digest.js';
+import type { IncomingEvent, StoredEvent } from '../../model/event.js';
+import { storable, truncate } from '../../model/text.js';
+import type { Enrichment, Profile, Profiles } from '../../steps/enrich.js';
+import type { Reader } from '../../store/database.js';
+import { findProfiles } from '../../store/identities.js';
+
+const SUMMARY_LENGTH = 300;
+/** PostgreSQL cannot index much longer text. */
+const REF_LENGTH = 500;
+
+/** A reference as it is stored. A long one keeps its start, and a digest that tells it from others. */
+export function storedRef(ref: string): string {
+  return storable(ref.length <= REF_LENGTH ? ref : truncate(ref, REF_LENGTH - 22) + scopedDigest(0, ref));
+}
+
+/** The people known to one or more sources, read for a batch of events. */
+export class People {
+  /** What enrichment has learned, by stored key. */
+  readonly changed = new Map<string, Profile>();
+  readonly #stored: Map<string, unknown>;
+
+  private constructor(stored: Map<string, unknown>) {
+    this.#stored = stored;
+  }
+
+  static async load(
+    sql: Reader,
+    batches: readonly { sourceId: number; enrichment: Enrichment; events: readonly IncomingEvent[] }[],
+  ): Promise<People> {
+    const keys = new Set<string>();
+    for (const { sourceId, enrichment, events } of batches) {
+      if (enrichment.isEmpty) continue;
+      for (const { payload } of events) for (const key of enrichment.identities(payload)) keys.add(scopedDigest(sourceId, key));
+    }
+    return new People(await findProfiles(sql, [...keys]));
+  }
+
+  of(sourceId: number): Profiles {
+    return {
+      get: (key) => {
+        const stored = scopedDigest(sourceId, key);
+        return this.changed.get(stored) ?? (this.#stored.get(stored) as Profile | undefined);
+      },
+      set: (key, profile) => void this.changed.set(scopedDigest(sourceId, key), profile),
+    };
+  }
+}
+
+export type PreparedEvent = Pick<StoredEvent, 'eventType' | 'issueRef' | 'summary' | 'occurredAt' | 'attributes' | 'payload'>;
+
+/** An event as rules will see it: enriched, described, and with text that both databases can keep. */
+export function prepareEvent(event: IncomingEvent, enrichment: Enrichment, profiles: Profiles, now: number): PreparedEvent {
+  const occurredAt = event.occurredAt ?? now;
+  const payload = enrichment.isEmpty ? event.payload : enrichment.apply(event.payload, occurredAt, profiles);
+  const { issueRef, summary } = event.describe(payload);
+  return {
+    eventType: storable(event.eventType),
+    issueRef: issueRef === null ? null : storedRef(issueRef),
+    summary: storable(truncate(summary, SUMMARY_LENGTH)),
+    occurredAt,
+    attributes: event.attributes,
+    payload,
+  };
+}

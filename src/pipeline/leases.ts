@@ -1,0 +1,184 @@
+import { randomUUID } from 'node:crypto';
+import { EventEmitter } from 'node:events';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { messageOf } from '../model/errors.js';
+import { shardIn, shardOf, SHARDS, type Leases as LeaseTable, type Shard, type State } from '../store/state.js';
+import type { Tx } from '../store/tx.js';
+import type { Core } from './core.js';
+import { errorDelay, Worker } from './worker.js';
+
+const HEARTBEAT = 1000;
+/** A holder starts no work this long after its last heartbeat began, which is before others may take over. */
+const VALID_FOR = 6000;
+const EXPIRES_AFTER = 8000;
+/** How long work under way may take to finish when a shard is handed on, or at shutdown. */
+const DRAIN_TIME = 10_000;
+
+export class LeaseLost extends Error {}
+
+/** The right to poll, decide and deliver for the sources and integrations of one shard. */
+export class Lease {
+  readonly shard: number;
+  readonly term: number;
+  /** By `performance.now()`, which goes on while a process is frozen. */
+  validUntil = 0;
+  readonly #ending = new AbortController();
+  #underWay = 0;
+  #endsBy = Infinity;
+
+  constructor(shard: number, term: number) {
+    this.shard = shard;
+    this.term = term;
+  }
+
+  /** Aborts when no more work may start. */
+  get signal(): AbortSignal {
+    return this.#ending.signal;
+  }
+
+  /** Whether work may start now. Ask just before anything that the outside world can see. */
+  get isActive(): boolean {
+    return !this.signal.aborted && performance.now() < this.validUntil;
+  }
+
+  /** Whether it has ended, and its work has finished or run out of time. */
+  get isDrained(): boolean {
+    return this.signal.aborted && (this.#underWay === 0 || performance.now() >= this.#endsBy);
+  }
+
+  /** Call in every write made under the lease. */
+  check({ state }: Tx): void {
+    if (shardIn(state, this.shard).term !== this.term) throw new LeaseLost(`Shard ${this.shard} has changed hands.`);
+  }
+
+  /** Keeps the shard from being handed on while `work` runs. */
+  async during<Result>(work: () => Promise<Result>): Promise<Result> {
+    this.#underWay++;
+    try {
+      return await work();
+    } finally {
+      this.#underWay--;
+    }
+  }
+
+  /** Tries until it works or the lease is gone. For writes whose loss would repeat a call to a consumer. */
+  async persist<Result>(log: Core['log'], work: () => Promise<Result>): Promise<Result> {
+    for (let failures = 0; ; failures++) {
+      try {
+        return await work();
+      } catch (error) {
+        if (error instanceof LeaseLost || this.isDrained) throw error;
+        log.warn({ error: messageOf(error) }, 'The database failed a step, which will be tried again');
+        await sleep(errorDelay(failures));
+      }
+    }
+  }
+
+  end(drainTime: number): void {
+    this.#endsBy = Math.min(this.#endsBy, performance.now() + drainTime);
+    this.#ending.abort();
+  }
+}
+
+/** Takes this process's fair share of the shards. Emits `change` when it gains one, or may work again after a lapse. */
+export class Leases extends EventEmitter<{ change: [] }> {
+  readonly #core: Core;
+  readonly #self = randomUUID();
+  readonly #held = new Map<number, Lease>();
+  readonly #heart: Worker;
+  #leaving = false;
+
+  constructor(core: Core) {
+    super();
+    this.#core = core;
+    this.#heart = new Worker('leases', core.log, () => this.#beat().then(() => HEARTBEAT));
+  }
+
+  async start(): Promise<void> {
+    await this.#beat();
+    if (this.#core.store.shared) this.#heart.wake();
+  }
+
+  /** The active lease for a source or an integration, if it is this process's. */
+  on(resourceId: number): Lease | undefined {
+    const lease = this.#held.get(shardOf(resourceId));
+    return lease?.isActive ? lease : undefined;
+  }
+
+  active(): Lease[] {
+    return [...this.#held.values()].filter((lease) => lease.isActive);
+  }
+
+  /** Lets work under way finish, then gives every shard back, so that others need not wait for it to expire. */
+  async stop(): Promise<void> {
+    this.#leaving = true;
+    const leases = [...this.#held.values()];
+    for (const lease of leases) lease.end(DRAIN_TIME);
+    while (!leases.every((lease) => lease.isDrained)) await sleep(10);
+    await this.#heart.stop();
+    await this.#core.store.journal
+      .run(async ({ state }) => dismiss(state.leases, this.#self))
+      .catch((error: unknown) => this.#core.log.warn({ error: messageOf(error) }, 'The leases are left to expire'));
+  }
+
+  async #beat(): Promise<void> {
+    const { journal, shared } = this.#core.store;
+    const began = performance.now();
+    const drained = [...this.#held.values()].filter((lease) => lease.isDrained).map(({ shard }) => shard);
+    const state = await journal.run(async ({ state, now }) => {
+      this.#deal(state.leases, now, drained);
+      return state;
+    });
+    this.#adopt(state, shared ? began + VALID_FOR : Infinity);
+  }
+
+  #deal(table: LeaseTable, now: number, drained: readonly number[]): void {
+    table.replicas[this.#self] = now;
+    for (const [replica, seenAt] of Object.entries(table.replicas)) {
+      // On SQLite the folder's lock has shown that no other process is alive.
+      const isDead = !this.#core.store.shared || now - seenAt > EXPIRES_AFTER;
+      if (replica !== this.#self && isDead) dismiss(table, replica);
+    }
+    for (const [index, shard] of table.shards.entries()) {
+      if (shard.holder === this.#self && drained.includes(index)) hand(shard, null);
+    }
+    let wanted = this.#leaving ? 0 : fairShare(table) - table.shards.filter(({ holder }) => holder === this.#self).length;
+    for (const shard of table.shards) {
+      if (shard.holder === null && wanted-- > 0) hand(shard, this.#self);
+    }
+  }
+
+  #adopt({ leases: table }: State, validUntil: number): void {
+    let room = this.#leaving ? 0 : fairShare(table);
+    let changed = false;
+    for (const [index, { holder, term }] of table.shards.entries()) {
+      let lease = this.#held.get(index);
+      if (lease && lease.term !== term) {
+        lease.end(0);
+        this.#held.delete(index);
+        lease = undefined;
+      }
+      if (holder !== this.#self) continue;
+      if (!lease) this.#held.set(index, (lease = new Lease(index, term)));
+      const wasActive = lease.isActive;
+      lease.validUntil = validUntil;
+      if (!lease.signal.aborted && room-- <= 0) lease.end(DRAIN_TIME);
+      changed ||= lease.isActive && !wasActive;
+    }
+    if (changed) this.emit('change');
+  }
+}
+
+function fairShare({ replicas }: LeaseTable): number {
+  return Math.ceil(SHARDS / Object.keys(replicas).length);
+}
+
+function dismiss(table: LeaseTable, replica: string): void {
+  delete table.replicas[replica];
+  for (const shard of table.shards) if (shard.holder === replica) hand(shard, null);
+}
+
+function hand(shard: Shard, holder: string | null): void {
+  shard.holder = holder;
+  shard.term++;
+}

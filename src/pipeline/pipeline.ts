@@ -1,0 +1,62 @@
+import type { Logger } from 'pino';
+import type { Outbound } from '../destinations/outbound.js';
+import type { Store } from '../store/store.js';
+import { Catalog } from './catalog.js';
+import type { Core } from './core.js';
+import { Decider } from './decide/decider.js';
+import { Dispatcher } from './deliver/dispatcher.js';
+import { Messages } from './deliver/messages.js';
+import { Pulls } from './deliver/pull.js';
+import { Steward } from './deliver/steward.js';
+import { DeliveryWatch } from './deliver/watch.js';
+import { Feed } from './feed/feed.js';
+import { Ingest } from './ingest/ingest.js';
+import { Leases } from './leases.js';
+
+export interface Pipeline extends Core {
+  ingest: Ingest;
+  feed: Feed;
+  messages: Messages;
+  pulls: Pulls;
+  /** Lets work under way finish. The store stays open. */
+  stop(): Promise<void>;
+}
+
+export interface PipelineOptions {
+  store: Store;
+  log: Logger;
+  outbound: Outbound;
+}
+
+/** Starts everything that happens to an event after it has been read. */
+export async function startPipeline({ store, log, outbound }: PipelineOptions): Promise<Pipeline> {
+  const catalog = new Catalog(store, log);
+  await catalog.reach();
+  const core: Core = { store, catalog, log };
+  const leases = new Leases(core);
+  const ingest = new Ingest(core);
+  const feed = new Feed(core);
+  const messages = new Messages(core);
+  const watch = new DeliveryWatch(core);
+  const workers = [
+    catalog,
+    feed,
+    watch,
+    new Decider(core, leases),
+    new Dispatcher({ ...core, ingest, outbound, messages }, leases, watch),
+    new Steward(core, leases, watch),
+  ];
+  await leases.start();
+
+  return {
+    ...core,
+    ingest,
+    feed,
+    messages,
+    pulls: new Pulls(core, watch),
+    async stop() {
+      await leases.stop();
+      await Promise.all(workers.map((worker) => worker.stop()));
+    },
+  };
+}

@@ -1,0 +1,46 @@
+import type { Resource as ResourceRow } from '../generated/sqlite/client.js';
+import type { PrismaTransaction } from './database.js';
+
+export type { ResourceRow };
+
+export interface Authorship {
+  /** The name of the key that made the change. */
+  author: string;
+  note?: string;
+}
+
+/** Takes the next configuration version, and `newIds` ids for resources. `firstId` is the first of them. */
+export async function nextVersion(tx: PrismaTransaction, newIds: number): Promise<{ version: number; firstId: number }> {
+  const data = { configVersion: { increment: 1 }, lastResource: { increment: newIds } };
+  const { configVersion, lastResource } = await tx.state.update({ where: { id: 1 }, data });
+  return { version: configVersion, firstId: lastResource - newIds + 1 };
+}
+
+/** Tells every process to read the keys and secrets again. */
+export async function markAccessChanged(tx: PrismaTransaction, version: number): Promise<void> {
+  await tx.state.update({ where: { id: 1 }, data: { accessVersion: version } });
+}
+
+const ROWS_PER_STATEMENT = 500;
+
+/** Stores new and changed resources, and a revision of each that is in `revised`. */
+export async function saveResources(
+  tx: PrismaTransaction,
+  rows: readonly ResourceRow[],
+  revised: ReadonlySet<ResourceRow>,
+  { author, note }: Authorship,
+): Promise<void> {
+  const createdAt = Date.now();
+  for (let start = 0; start < rows.length; start += ROWS_PER_STATEMENT) {
+    const chunk = rows.slice(start, start + ROWS_PER_STATEMENT);
+    // Prisma has no bulk update, and a statement for each row would hold the write lock for seconds.
+    await tx.resource.deleteMany({ where: { id: { in: chunk.map(({ id }) => id) } } });
+    await tx.resource.createMany({ data: chunk });
+    const data = chunk
+      .filter((row) => revised.has(row))
+      .map(({ id, revision, version, definition }) => {
+        return { resourceId: id, number: revision, version, definition, createdAt, author, note };
+      });
+    await tx.revision.createMany({ data });
+  }
+}

@@ -30,7 +30,8 @@ export type Failure =
   | 'gone';
 
 export type Outcome =
-  | { kind: 'delivered'; status: number | null; reply?: Reply }
+  /** `note` is something to record although it went through. */
+  | { kind: 'delivered'; status: number | null; reply?: Reply; note?: string }
   | {
       kind: Failure;
       status: number | null;

@@ -101,7 +101,9 @@ export class Catalog extends EventEmitter<{ change: [CatalogChange] }> {
   }
 
   #setAccess(keys: ApiKey[], secrets: Secret[]): void {
-    this.#keys = new Map(keys.map(({ hash, id, name, role, resourceId }) => [hash, { id, name, role: role as Role, resourceId }]));
+    this.#keys = new Map(
+      keys.map(({ hash, id, name, role, resourceId }) => [hash, { id, name, role: role as Role, resourceId }]),
+    );
     this.#secrets = new Map(secrets.map(({ name, sealed }) => [name, sealed]));
   }
 

@@ -2,7 +2,13 @@ import { newSigningKey } from '../destinations/signing.js';
 import { newToken } from '../model/access.js';
 import { stringifyJson } from '../model/json.js';
 import type { PrismaTransaction } from '../store/database.js';
-import { markAccessChanged, nextVersion, saveResources, type Authorship, type ResourceRow } from '../store/resources.js';
+import {
+  markAccessChanged,
+  nextVersion,
+  saveResources,
+  type Authorship,
+  type ResourceRow,
+} from '../store/resources.js';
 import type { Catalog } from './catalog.js';
 import type { Core } from './core.js';
 import { ownSecretLabel, type Definitions, type ResourceKind } from './resources.js';
@@ -29,7 +35,10 @@ const turns = new WeakMap<Catalog, Promise<unknown>>();
  */
 export function configure(core: Core, authorship: Authorship, plan: () => ConfigChange): Promise<void> {
   const done = (turns.get(core.catalog) ?? Promise.resolve()).then(() => planAndCommit(core, authorship, plan));
-  turns.set(core.catalog, done.catch(() => {}));
+  turns.set(
+    core.catalog,
+    done.catch(() => {}),
+  );
   return done;
 }
 
@@ -39,7 +48,11 @@ async function planAndCommit(core: Core, authorship: Authorship, plan: () => Con
   const plannedAt = catalog.version;
   const { edits = [], access } = plan();
   const changes = edits
-    .map((edit) => ({ edit, current: currentRow(catalog, edit), text: edit.definition && stringifyJson(edit.definition) }))
+    .map((edit) => ({
+      edit,
+      current: currentRow(catalog, edit),
+      text: edit.definition && stringifyJson(edit.definition),
+    }))
     .filter(({ edit, current, text }) => text !== (current?.definition ?? null) || edit.ownSecret !== undefined);
   if (changes.length === 0 && !access) return;
 
@@ -53,7 +66,8 @@ async function planAndCommit(core: Core, authorship: Authorship, plan: () => Con
         const row = { ...(current ?? newRow(core, edit, nextId++)), version };
         if (edit.ownSecret) row.ownSecret = store.vault.seal(ownSecretLabel(row.id), edit.ownSecret);
         if (text === null) row.name = null;
-        else if (text !== row.definition) revised.add(Object.assign(row, { definition: text, revision: row.revision + 1 }));
+        else if (text !== row.definition)
+          revised.add(Object.assign(row, { definition: text, revision: row.revision + 1 }));
         return row;
       });
       await saveResources(tx, rows, revised, authorship);

@@ -100,7 +100,7 @@ export class Leases extends EventEmitter<{ change: [] }> {
   }
 
   /** The active lease for a source or an integration, if it is this process's. */
-  on(resourceId: number): Lease | undefined {
+  covering(resourceId: number): Lease | undefined {
     const lease = this.#held.get(shardOf(resourceId));
     return lease?.isActive ? lease : undefined;
   }
@@ -142,7 +142,9 @@ export class Leases extends EventEmitter<{ change: [] }> {
     for (const [index, shard] of table.shards.entries()) {
       if (shard.holder === this.#self && drained.includes(index)) hand(shard, null);
     }
-    let wanted = this.#leaving ? 0 : fairShare(table) - table.shards.filter(({ holder }) => holder === this.#self).length;
+    let wanted = this.#leaving
+      ? 0
+      : fairShare(table) - table.shards.filter(({ holder }) => holder === this.#self).length;
     for (const shard of table.shards) {
       if (shard.holder === null && wanted-- > 0) hand(shard, this.#self);
     }

@@ -10,7 +10,10 @@ export interface Authorship {
 }
 
 /** Takes the next configuration version, and `newIds` ids for resources. `firstId` is the first of them. */
-export async function nextVersion(tx: PrismaTransaction, newIds: number): Promise<{ version: number; firstId: number }> {
+export async function nextVersion(
+  tx: PrismaTransaction,
+  newIds: number,
+): Promise<{ version: number; firstId: number }> {
   const data = { configVersion: { increment: 1 }, lastResource: { increment: newIds } };
   const { configVersion, lastResource } = await tx.state.update({ where: { id: 1 }, data });
   return { version: configVersion, firstId: lastResource - newIds + 1 };

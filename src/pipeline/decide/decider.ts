@@ -45,7 +45,8 @@ export class Decider {
     this.#lastEvent = state.lastEvent;
     for (const event of events) {
       const last = this.#recent.at(-1);
-      if ((last && last.id + 1 !== event.id) || this.#recentSize > RECENT_SIZE || this.#recent.length >= RECENT_EVENTS) break;
+      if ((last && last.id + 1 !== event.id) || this.#recentSize > RECENT_SIZE || this.#recent.length >= RECENT_EVENTS)
+        break;
       this.#recent.push(event);
       this.#recentSize += event.size;
     }

@@ -38,11 +38,15 @@ interface OpenBurst {
 
 async function openBursts(tx: Tx, keys: string[]): Promise<Map<string, OpenBurst>> {
   const bursts = await findBursts(tx.sql, keys);
-  const deliveries = await findDeliveries(tx.sql, bursts.map(({ deliveryId }) => deliveryId));
+  const deliveries = await findDeliveries(
+    tx.sql,
+    bursts.map(({ deliveryId }) => deliveryId),
+  );
   const open = new Map<string, OpenBurst>();
   for (const burst of bursts) {
     const delivery = deliveries.get(burst.deliveryId);
-    if (delivery?.state === 'pending' && !delivery.sealed && delivery.dueAt > tx.now) open.set(burst.key, { burst, delivery });
+    if (delivery?.state === 'pending' && !delivery.sealed && delivery.dueAt > tx.now)
+      open.set(burst.key, { burst, delivery });
   }
   return open;
 }
@@ -76,7 +80,10 @@ function newDelivery(tx: Tx, { integration, event, failure }: Owed): Delivery {
 export async function enqueue(tx: Tx, owing: readonly Owed[]): Promise<void> {
   if (owing.length === 0) return;
   const keys = owing.map(burstKey);
-  const open = await openBursts(tx, keys.filter((key) => key !== null));
+  const open = await openBursts(
+    tx,
+    keys.filter((key) => key !== null),
+  );
   const stored = [...open.values()].map(({ delivery }) => delivery);
   const created: Delivery[] = [];
   const parts: DeliveryPart[] = [];
@@ -105,5 +112,8 @@ export async function enqueue(tx: Tx, owing: readonly Owed[]): Promise<void> {
   await insertDeliveries(tx.sql, created);
   await insertParts(tx.sql, parts);
   await saveDeliveries(tx.sql, stored);
-  await saveBursts(tx.sql, [...open.values()].map(({ burst }) => burst));
+  await saveBursts(
+    tx.sql,
+    [...open.values()].map(({ burst }) => burst),
+  );
 }

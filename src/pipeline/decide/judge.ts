@@ -44,7 +44,11 @@ export async function runSteps(integration: Integration, event: StoredEvent, sub
 }
 
 /** Decides the first events of the list, as many as make one batch and at least one. It writes nothing. */
-export async function judge(catalog: Catalog, events: readonly StoredEvent[], options: JudgeOptions = {}): Promise<Decision[]> {
+export async function judge(
+  catalog: Catalog,
+  events: readonly StoredEvent[],
+  options: JudgeOptions = {},
+): Promise<Decision[]> {
   const decisions: Decision[] = [];
   const deadline = performance.now() + BATCH_TIME;
   let deliveries = 0;

@@ -3,7 +3,11 @@ import { enqueue } from './enqueue.js';
 import type { Decision } from './judge.js';
 
 /** Stores decisions with the deliveries that they owe, in one transaction. */
-export function recordDecisions(tx: Tx, decisions: readonly Decision[], { replay }: { replay: boolean }): Promise<void> {
+export function recordDecisions(
+  tx: Tx,
+  decisions: readonly Decision[],
+  { replay }: { replay: boolean },
+): Promise<void> {
   for (const { event, configVersion, verdict, failure } of decisions) {
     tx.log({
       type: verdict === null ? 'EVENT_FAILED' : verdict.allowed ? 'EVENT_ALLOWED' : 'EVENT_PRE_FILTERED',
@@ -15,5 +19,8 @@ export function recordDecisions(tx: Tx, decisions: readonly Decision[], { replay
       detail: failure ?? verdict?.matchedRule,
     });
   }
-  return enqueue(tx, decisions.flatMap(({ owed }) => owed));
+  return enqueue(
+    tx,
+    decisions.flatMap(({ owed }) => owed),
+  );
 }

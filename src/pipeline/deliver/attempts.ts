@@ -23,11 +23,18 @@ const MESSAGE_LENGTH = 1000;
  * What an outcome makes of a delivery whose `attempts` already counts it. `probeAt` is set while the destination is
  * down: the failure is then not the delivery's, and brings it no nearer to being given up.
  */
-export function afterAttempt(delivery: Delivery, outcome: Outcome, options: Options, now: number, probeAt: number | null): Delivery {
+export function afterAttempt(
+  delivery: Delivery,
+  outcome: Outcome,
+  options: Options,
+  now: number,
+  probeAt: number | null,
+): Delivery {
   if (outcome.kind === 'delivered') return { ...delivery, state: 'delivered', message: outcome.note ?? null };
   const message = storable(truncate(outcome.message, MESSAGE_LENGTH));
   const failures = delivery.failures + (probeAt === null && outcome.kind !== 'gone' ? 1 : 0);
-  if (outcome.kind === 'rejected' || failures >= options.attempts) return { ...delivery, state: 'failed', failures, message };
+  if (outcome.kind === 'rejected' || failures >= options.attempts)
+    return { ...delivery, state: 'failed', failures, message };
   const dueAt = Math.max(probeAt ?? now + backoff(options, failures), now + requestedDelay(outcome));
   return { ...delivery, state: 'pending', failures, message, dueAt };
 }
@@ -35,7 +42,8 @@ export function afterAttempt(delivery: Delivery, outcome: Outcome, options: Opti
 export async function recordAttempts(tx: Tx, attempts: readonly Attempt[]): Promise<void> {
   for (const { delivery, status, duration, event } of attempts) {
     const { state, id: deliveryId, integrationId, sourceId, eventId, attempts: attempt, message: detail } = delivery;
-    const type = state === 'delivered' ? 'DELIVERY_SUCCEEDED' : state === 'failed' ? 'DELIVERY_FAILED' : 'DELIVERY_ATTEMPT_FAILED';
+    const type =
+      state === 'delivered' ? 'DELIVERY_SUCCEEDED' : state === 'failed' ? 'DELIVERY_FAILED' : 'DELIVERY_ATTEMPT_FAILED';
     tx.log({ type, deliveryId, integrationId, sourceId, eventId, attempt, status, duration, event, detail });
   }
   const deliveries = attempts.map(({ delivery }) => delivery);

@@ -86,7 +86,9 @@ export class Backlog {
 
   /** The head that has been due the longest. `prefer: 'fresh'` picks one that has never been tried, if any is due. */
   take(now: number, prefer: 'oldest' | 'fresh' | 'only-fresh' = 'oldest'): Delivery | undefined {
-    const [fresh, tried] = [this.#fresh.peek(), this.#tried.peek()].map((head) => (head && head.dueAt <= now ? head : undefined));
+    const [fresh, tried] = [this.#fresh.peek(), this.#tried.peek()].map((head) =>
+      head && head.dueAt <= now ? head : undefined,
+    );
     if (fresh && (prefer !== 'oldest' || !tried || turnOf(fresh) <= turnOf(tried))) return this.#fresh.pop();
     return tried && prefer !== 'only-fresh' ? this.#tried.pop() : undefined;
   }
@@ -106,7 +108,8 @@ export class Backlog {
   /** Drops those of these deliveries that a person has discarded or moved. */
   async recheck(sql: Reader, ids: ReadonlySet<number>): Promise<void> {
     const stored = await findDeliveries(sql, [...ids]);
-    const stays = (delivery: Delivery): boolean => !ids.has(delivery.id) || isInPlace(delivery, stored.get(delivery.id));
+    const stays = (delivery: Delivery): boolean =>
+      !ids.has(delivery.id) || isInPlace(delivery, stored.get(delivery.id));
     for (const line of this.#lines.values()) {
       const behind = line.behind.filter(stays);
       this.#size -= line.behind.length - behind.length;
@@ -122,7 +125,13 @@ export class Backlog {
     return this.#unread && this.#size < CAPACITY && (this.#fresh.peek()?.dueAt ?? Infinity) > now;
   }
 
-  #read(sql: Reader, state: 'pending' | 'offered', issueRef: string | null, above: number, limit: number): Promise<Delivery[]> {
+  #read(
+    sql: Reader,
+    state: 'pending' | 'offered',
+    issueRef: string | null,
+    above: number,
+    limit: number,
+  ): Promise<Delivery[]> {
     const below = issueRef === null ? null : (this.#scanned ?? 0) + 1;
     const filter = { integrationId: this.#integrationId, states: [state], issueRef };
     return listDeliveries(sql, filter, { above, below, order: 'ASC', limit });

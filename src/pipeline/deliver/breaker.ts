@@ -23,7 +23,11 @@ export class Breaker {
   readonly #suspects = new Set<number>();
 
   /** Returns true when the destination has come back, so that waiting deliveries need wait no longer. */
-  record(outcome: Outcome, attempt: { deliveryId: number; isFirst: boolean; startedAt: number }, options: Options): boolean {
+  record(
+    outcome: Outcome,
+    attempt: { deliveryId: number; isFirst: boolean; startedAt: number },
+    options: Options,
+  ): boolean {
     if (outcome.kind === 'delivered' || outcome.kind === 'rejected') {
       const recovered = this.#streak >= STREAK;
       this.isDown = false;

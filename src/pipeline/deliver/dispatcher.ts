@@ -34,7 +34,7 @@ export class Dispatcher {
     let lane = this.#lanes.get(integrationId);
     if (lane && !lane.lease.signal.aborted) return lane;
     this.#drop(integrationId);
-    const lease = this.#leases.on(integrationId);
+    const lease = this.#leases.covering(integrationId);
     const integration = this.#tools.catalog.integrations.withId(integrationId);
     if (!lease || !integration || integration.deleted || integration.isPulled) return undefined;
     this.#lanes.set(integrationId, (lane = new Lane(this.#tools, integration, lease)));

@@ -26,7 +26,11 @@ export async function discard(tx: Tx, deliveries: readonly Delivery[], reason: s
 /** Starts the guards' clock for those of these deliveries that were charged and have now ended. */
 export function settleEnded(tx: Tx, deliveries: readonly Delivery[]): Promise<void> {
   const ended = deliveries.filter(({ charged, state }) => charged && state !== 'pending' && state !== 'offered');
-  return settleCharges(tx.sql, ended.map(({ id }) => id), tx.now);
+  return settleCharges(
+    tx.sql,
+    ended.map(({ id }) => id),
+    tx.now,
+  );
 }
 
 function hold(tx: Tx, delivery: Delivery, state: DeliveryState, reason: string): void {
@@ -56,10 +60,17 @@ async function pass(tx: Tx, integration: Integration, deliveries: readonly Deliv
     const { issueRef, waived } = delivery;
     let spent = 0;
     if (perIssue && issueRef !== null) {
-      spent = spentOnIssue.get(issueRef) ?? (await spendingAfter(tx.sql, integration.id, tx.now - perIssue.per, issueRef)).count;
+      spent =
+        spentOnIssue.get(issueRef) ??
+        (await spendingAfter(tx.sql, integration.id, tx.now - perIssue.per, issueRef)).count;
     }
     if (perIssue && spent >= perIssue.limit && waived === null) {
-      hold(tx, delivery, 'held-per-issue', `perIssue: ${issueRef} has had its ${perIssue.limit} in ${guards.perIssue?.per}.`);
+      hold(
+        tx,
+        delivery,
+        'held-per-issue',
+        `perIssue: ${issueRef} has had its ${perIssue.limit} in ${guards.perIssue?.per}.`,
+      );
     } else if (room <= 0 && waived !== 'held-budget') {
       hold(tx, delivery, 'held-budget', `budget: the ${budget?.limit} per ${guards.budget?.per} are spent.`);
     } else {

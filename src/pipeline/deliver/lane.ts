@@ -99,7 +99,7 @@ export class Lane {
     if (this.#backlog.needsFill(Date.now())) await this.#backlog.fill(sql, Date.now());
 
     const options = optionsOf(this.#integration.definition);
-    for (let next; (next = this.#takeNext(options, Date.now())); ) void this.#deliver(next);
+    for (let next; (next = this.#takeNext(options, Date.now()));) void this.#deliver(next);
     return this.#nextStepIn(options, Date.now());
   }
 
@@ -109,12 +109,15 @@ export class Lane {
   }
 
   #isFull({ concurrency }: Options): boolean {
-    return this.#breaker.isDown ? this.#taken.size > 0 : this.#sending >= concurrency || this.#taken.size >= concurrency * UNRECORDED;
+    return this.#breaker.isDown
+      ? this.#taken.size > 0
+      : this.#sending >= concurrency || this.#taken.size >= concurrency * UNRECORDED;
   }
 
   #takeNext(options: Options, now: number): Delivery | undefined {
     const { isDown, pausedUntil, nextProbeAt, welcomesFresh } = this.#breaker;
-    if (this.#isFull(options) || now < pausedUntil || this.#pace.room(options.rate, now) <= this.#preparing) return undefined;
+    if (this.#isFull(options) || now < pausedUntil || this.#pace.room(options.rate, now) <= this.#preparing)
+      return undefined;
     if (!isDown) return this.#backlog.take(now);
     if (now >= nextProbeAt) return this.#backlog.take(now, 'fresh');
     return welcomesFresh ? this.#backlog.take(now, 'only-fresh') : undefined;
@@ -137,7 +140,8 @@ export class Lane {
     try {
       latest = await this.lease.during(() => this.#attempt(taken));
     } catch (error) {
-      if (!(error instanceof LeaseLost)) this.#tools.log.error({ error: messageOf(error) }, 'A delivery was interrupted');
+      if (!(error instanceof LeaseLost))
+        this.#tools.log.error({ error: messageOf(error) }, 'A delivery was interrupted');
       latest = { ...taken, dueAt: Date.now() + 1000 };
     }
     if (this.#taken.get(taken.id)) this.#discarded.add(taken.id);
@@ -175,13 +179,20 @@ export class Lane {
     const outcome = await (message ? this.#send(message) : Promise.resolve(NO_BODY)).finally(() => this.#sending--);
     const now = Date.now();
     const breaker = this.#breaker;
-    if (breaker.record(outcome, { deliveryId: taken.id, isFirst: taken.attempts === 0, startedAt }, options)) this.#backlog.hurry(now);
+    if (breaker.record(outcome, { deliveryId: taken.id, isFirst: taken.attempts === 0, startedAt }, options))
+      this.#backlog.hurry(now);
     if (outcome.kind === 'gone') await this.#pause(outcome.message);
     this.#worker.wake();
 
     const tried = { ...delivery, attempts: delivery.attempts + 1, sealed: 1 as const };
     const after = afterAttempt(tried, outcome, options, now, breaker.isDown ? breaker.nextProbeAt : null);
-    const attempt = { lease, delivery: after, status: outcome.status, duration: now - startedAt, event: message?.event ?? null };
+    const attempt = {
+      lease,
+      delivery: after,
+      status: outcome.status,
+      duration: now - startedAt,
+      event: message?.event ?? null,
+    };
     await lease.persist(log, () => store.journal.submit(recordLeased, attempt));
     return after;
   }
@@ -190,9 +201,16 @@ export class Lane {
     this.lease.check(tx);
     const { catalog } = this.#tools;
     await catalog.reach(tx.state.configVersion);
-    const stored = await findDeliveries(tx.sql, taken.map(({ id }) => id));
-    const current = taken.map(({ id, position }) => (stored.get(id)?.position === position ? stored.get(id) : undefined));
-    const waiting = current.filter((delivery) => delivery?.state === 'pending' || delivery?.state === 'offered') as Delivery[];
+    const stored = await findDeliveries(
+      tx.sql,
+      taken.map(({ id }) => id),
+    );
+    const current = taken.map(({ id, position }) =>
+      stored.get(id)?.position === position ? stored.get(id) : undefined,
+    );
+    const waiting = current.filter(
+      (delivery) => delivery?.state === 'pending' || delivery?.state === 'offered',
+    ) as Delivery[];
     await admit(tx, catalog.integrations.withId(this.#integration.id) ?? this.#integration, waiting);
     return current;
   };
@@ -210,6 +228,7 @@ export class Lane {
         return { edits: paused && definition ? [{ kind: 'integration', name, definition }] : [] };
       }),
     );
-    if (paused) await store.journal.run(async (tx) => tx.log({ type: 'INTEGRATION_PAUSED', integrationId, detail: reason }));
+    if (paused)
+      await store.journal.run(async (tx) => tx.log({ type: 'INTEGRATION_PAUSED', integrationId, detail: reason }));
   }
 }

@@ -16,7 +16,10 @@ const READ_TOGETHER = { cache: false, maxBatchSize: 256 };
 export class Messages {
   readonly #core: Core;
   /** Events that have just been decided, which are usually the next to be sent. */
-  readonly #recent = new LRUCache<number, StoredEvent>({ maxSize: RECENT_SIZE, sizeCalculation: ({ size }) => size + 2048 });
+  readonly #recent = new LRUCache<number, StoredEvent>({
+    maxSize: RECENT_SIZE,
+    sizeCalculation: ({ size }) => size + 2048,
+  });
   readonly #events: DataLoader<number, StoredEvent | undefined>;
   readonly #parts: DataLoader<number, DeliveryPart[]>;
 

@@ -18,7 +18,12 @@ const MOST_OFFERED = 10_000;
 const NOT_ACKNOWLEDGED: Outcome = { kind: 'failed', status: null, message: 'It was not acknowledged in time.' };
 
 /** Records a consumer's answer, or its silence, on deliveries read in this transaction. */
-export function recordAnswers(tx: Tx, integration: Integration, deliveries: readonly Delivery[], outcome: Outcome): Promise<void> {
+export function recordAnswers(
+  tx: Tx,
+  integration: Integration,
+  deliveries: readonly Delivery[],
+  outcome: Outcome,
+): Promise<void> {
   const options = optionsOf(integration.definition);
   const attempts = deliveries.map((delivery) => {
     const after = afterAttempt(delivery, outcome, options, tx.now, null);
@@ -36,11 +41,22 @@ interface Claim {
 }
 
 /** Offers what is due, in order per issue and within the guards. `held` is what this consumer was offered before. */
-async function claim(tx: Tx, integration: Integration, held: ReadonlyMap<number, number>, window: number, pace: number): Promise<Claim & { stillHeld: Delivery[] }> {
+async function claim(
+  tx: Tx,
+  integration: Integration,
+  held: ReadonlyMap<number, number>,
+  window: number,
+  pace: number,
+): Promise<Claim & { stillHeld: Delivery[] }> {
   const { concurrency, timeout } = optionsOf(integration.definition);
   const filter = { integrationId: integration.id, states: ['offered' as const] };
   const offered = await listDeliveries(tx.sql, filter, { order: 'ASC', limit: MOST_OFFERED });
-  await recordAnswers(tx, integration, offered.filter(({ dueAt }) => dueAt <= tx.now), NOT_ACKNOWLEDGED);
+  await recordAnswers(
+    tx,
+    integration,
+    offered.filter(({ dueAt }) => dueAt <= tx.now),
+    NOT_ACKNOWLEDGED,
+  );
   const out = offered.filter(({ dueAt }) => dueAt > tx.now);
   const stillHeld = out.filter(({ id, attempts }) => held.get(id) === attempts);
   const room = Math.min(window - stillHeld.length, concurrency - out.length, pace);
@@ -49,12 +65,13 @@ async function claim(tx: Tx, integration: Integration, held: ReadonlyMap<number,
   const due: Delivery[] = [];
   for (let page = room; due.length < room; page = Math.min(page * 4, 1000)) {
     await backlog.fill(tx.sql, tx.now, page);
-    for (let next; due.length < room && (next = backlog.take(tx.now)); ) due.push(next);
+    for (let next; due.length < room && (next = backlog.take(tx.now));) due.push(next);
     if (!backlog.needsFill(tx.now)) break;
   }
   if (due.length > 0) await admit(tx, integration, due);
   const offers = due.filter(({ state, sealed }) => state === 'pending' && sealed);
-  for (const offer of offers) Object.assign(offer, { state: 'offered', attempts: offer.attempts + 1, dueAt: tx.now + timeout });
+  for (const offer of offers)
+    Object.assign(offer, { state: 'offered', attempts: offer.attempts + 1, dueAt: tx.now + timeout });
   await saveDeliveries(tx.sql, offers);
 
   const deadlines = [...out, ...offers].map(({ dueAt }) => dueAt);
@@ -86,7 +103,7 @@ export class Pulls {
     signal.addEventListener('abort', () => bell.ring());
     let held = new Map<number, number>();
     try {
-      for (let failures = 0; !signal.aborted; ) {
+      for (let failures = 0; !signal.aborted;) {
         const integration = this.#pulled(integrationId);
         if (!integration.definition.enabled) {
           await bell.wait();

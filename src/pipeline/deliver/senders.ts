@@ -25,7 +25,12 @@ function failure(kind: 'rejected' | 'unavailable', message: string): Outcome {
 }
 
 /** The delivery is the events' identity, so an attempt that is repeated stores nothing twice. */
-function passOn({ ingest }: SenderTools, target: Source, { id, event }: Message, events: IncomingEvent[]): Promise<unknown> {
+function passOn(
+  { ingest }: SenderTools,
+  target: Source,
+  { id, event }: Message,
+  events: IncomingEvent[],
+): Promise<unknown> {
   const keyless = events.map((incoming) => ({ ...incoming, keys: [] }));
   return ingest.accept({ sourceId: target.id, events: keyless, requestKey: `delivery ${id}`, hops: event.hops + 1 });
 }
@@ -37,9 +42,14 @@ function chainTo(tools: SenderTools, name: string): Sender {
     if (hops >= LIMITS.hops) return failure('rejected', TOO_MANY_HOPS);
     if (!target?.definition.enabled) return failure('unavailable', `The source "${name}" is disabled.`);
     // The first summary may quote what a step or the target's enrichment has removed.
-    const describe: IncomingEvent['describe'] = (stored) => ({ issueRef, summary: stored === payload ? summary : eventType });
+    const describe: IncomingEvent['describe'] = (stored) => ({
+      issueRef,
+      summary: stored === payload ? summary : eventType,
+    });
     try {
-      await passOn(tools, target, message, [{ eventType, occurredAt, attributes, payload: message.body, keys: [], describe }]);
+      await passOn(tools, target, message, [
+        { eventType, occurredAt, attributes, payload: message.body, keys: [], describe },
+      ]);
       return { kind: 'delivered', status: null };
     } catch (error) {
       return failure('unavailable', `The event could not be stored: ${messageOf(error)}`);
@@ -48,13 +58,22 @@ function chainTo(tools: SenderTools, name: string): Sender {
 }
 
 /** Stores a reply. Returns what was wrong with it, if anything: the delivery itself has succeeded either way. */
-async function storeReply(tools: SenderTools, lease: Lease, name: string, message: Message, reply: Reply): Promise<string | undefined> {
+async function storeReply(
+  tools: SenderTools,
+  lease: Lease,
+  name: string,
+  message: Message,
+  reply: Reply,
+): Promise<string | undefined> {
   const target = tools.catalog.sources.named(name);
   if (!target) return `Its reply was not stored: there is no source "${name}".`;
   if (message.event.hops >= LIMITS.hops) return `Its reply was not stored. ${TOO_MANY_HOPS}`;
   try {
     const { definition } = target;
-    const { events } = readHttpRequest({ path: '', ...reply }, definition.type === 'http' ? definition.configuration : {});
+    const { events } = readHttpRequest(
+      { path: '', ...reply },
+      definition.type === 'http' ? definition.configuration : {},
+    );
     await lease.persist(tools.log, () => passOn(tools, target, message, events));
     return undefined;
   } catch (error) {
@@ -70,7 +89,8 @@ export function createSender(tools: SenderTools, integration: Integration, lease
   const context = { outbound: tools.outbound, timeout: optionsOf(definition).timeout, secret, ownSigningKeys };
   if (destination?.type === 'source') return chainTo(tools, destination.source);
   if (destination?.type === 'slack') return createSlackSender(destination, context);
-  if (destination?.type !== 'webhook') throw new TypeError(`The deliveries of ${definition.name} are pulled, not sent.`);
+  if (destination?.type !== 'webhook')
+    throw new TypeError(`The deliveries of ${definition.name} are pulled, not sent.`);
   const send = createWebhookSender(destination, context);
   const replySource = destination.reply;
   if (replySource === undefined) return send;

@@ -13,7 +13,11 @@ const DISCARD_PAGE = 500;
 const UNDER_WAY = -1;
 
 async function discardOrphans(tx: Tx, { id }: Integration): Promise<number | null> {
-  const open = await listDeliveries(tx.sql, { integrationId: id, states: OPEN_STATES }, { order: 'ASC', limit: DISCARD_PAGE });
+  const open = await listDeliveries(
+    tx.sql,
+    { integrationId: id, states: OPEN_STATES },
+    { order: 'ASC', limit: DISCARD_PAGE },
+  );
   await discard(tx, open, 'Its integration was deleted.');
   await saveDeliveries(tx.sql, open);
   return open.length === DISCARD_PAGE ? 0 : null;
@@ -73,7 +77,7 @@ export class Steward {
 
   async #visit(id: number): Promise<void> {
     const { store, catalog } = this.#core;
-    const lease = this.#leases.on(id);
+    const lease = this.#leases.covering(id);
     this.#visits.set(id, UNDER_WAY);
     const delay = lease
       ? await store.journal.run(async (tx) => {

@@ -35,11 +35,14 @@ export class DeliveryWatch extends EventEmitter<News> {
   }
 
   #onCommit({ state, positioned, activity }: Commit): void {
-    const isNext = this.#position + positioned.length === state.lastPosition && this.#activity + activity.length === state.lastActivity;
+    const isNext =
+      this.#position + positioned.length === state.lastPosition &&
+      this.#activity + activity.length === state.lastActivity;
     if (!isNext || this.#core.catalog.version < state.configVersion) return this.#reader.wake();
     this.#position = state.lastPosition;
     this.#activity = state.lastActivity;
-    for (const delivery of positioned) if (delivery.state === 'pending') this.emit('queued', delivery.integrationId, delivery);
+    for (const delivery of positioned)
+      if (delivery.state === 'pending') this.emit('queued', delivery.integrationId, delivery);
     this.#tell(activity);
   }
 

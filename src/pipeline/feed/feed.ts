@@ -33,8 +33,10 @@ export class Feed {
   async follow(filter: FeedFilter, after: number | null): Promise<Follower> {
     const { journal } = this.#core.store;
     if (after !== null) {
-      const { lastActivity, prunedThrough } = after > journal.state.lastActivity ? await journal.refresh() : journal.state;
-      if (after > lastActivity) throw new InputError(`Cursor ${after} is not from this database, whose last is ${lastActivity}.`);
+      const { lastActivity, prunedThrough } =
+        after > journal.state.lastActivity ? await journal.refresh() : journal.state;
+      if (after > lastActivity)
+        throw new InputError(`Cursor ${after} is not from this database, whose last is ${lastActivity}.`);
       refusePruned(after, prunedThrough);
     }
     const follower = new Follower(this.#core, filter, after ?? journal.state.lastActivity, this.#published, () => {

@@ -49,7 +49,8 @@ export class Follower {
   offer(entry: Activity): void {
     const { sourceId, types, issueRef } = this.filter;
     if (entry.id <= this.#cursor || (types && !types.includes(entry.type))) return;
-    if ((sourceId != null && sourceId !== entry.sourceId) || (issueRef != null && issueRef !== entry.event?.issueRef)) return;
+    if ((sourceId != null && sourceId !== entry.sourceId) || (issueRef != null && issueRef !== entry.event?.issueRef))
+      return;
     this.#queue.push(entry);
     this.#queueSize += entry.event?.payload ? entry.event.size : 0;
     // One that is waiting takes a whole commit at once, which is in memory anyway.

@@ -55,5 +55,8 @@ function eventIds(entries: readonly Activity[]): number[] {
 
 async function withEntryPayloads({ store }: Core, entries: Activity[]): Promise<Activity[]> {
   const payloads = await findPayloads(store.sql, eventIds(entries));
-  return entries.map(({ event, ...entry }) => ({ ...entry, event: event && { ...event, payload: payloads.get(event.id) ?? null } }));
+  return entries.map(({ event, ...entry }) => ({
+    ...entry,
+    event: event && { ...event, payload: payloads.get(event.id) ?? null },
+  }));
 }

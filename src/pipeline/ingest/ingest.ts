@@ -70,7 +70,12 @@ export class Ingest {
       // GitHub dates things in whole seconds.
       const liveFrom = batch.polled ? source.row.createdAt - (source.row.createdAt % SECOND) : -Infinity;
       for (const { id, event } of fresh) {
-        const { eventType, issueRef, summary, occurredAt, attributes, payload } = prepareEvent(event, enrichment, profiles, tx.now);
+        const { eventType, issueRef, summary, occurredAt, attributes, payload } = prepareEvent(
+          event,
+          enrichment,
+          profiles,
+          tx.now,
+        );
         stored.push({
           id,
           sourceId,

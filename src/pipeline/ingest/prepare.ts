@@ -31,7 +31,8 @@ export class People {
     const keys = new Set<string>();
     for (const { sourceId, enrichment, events } of batches) {
       if (enrichment.isEmpty) continue;
-      for (const { payload } of events) for (const key of enrichment.identities(payload)) keys.add(scopedDigest(sourceId, key));
+      for (const { payload } of events)
+        for (const key of enrichment.identities(payload)) keys.add(scopedDigest(sourceId, key));
     }
     return new People(await findProfiles(sql, [...keys]));
   }
@@ -47,10 +48,18 @@ export class People {
   }
 }
 
-export type PreparedEvent = Pick<StoredEvent, 'eventType' | 'issueRef' | 'summary' | 'occurredAt' | 'attributes' | 'payload'>;
+export type PreparedEvent = Pick<
+  StoredEvent,
+  'eventType' | 'issueRef' | 'summary' | 'occurredAt' | 'attributes' | 'payload'
+>;
 
 /** An event as rules will see it: enriched, described, and with text that both databases can keep. */
-export function prepareEvent(event: IncomingEvent, enrichment: Enrichment, profiles: Profiles, now: number): PreparedEvent {
+export function prepareEvent(
+  event: IncomingEvent,
+  enrichment: Enrichment,
+  profiles: Profiles,
+  now: number,
+): PreparedEvent {
   const occurredAt = event.occurredAt ?? now;
   const payload = enrichment.isEmpty ? event.payload : enrichment.apply(event.payload, occurredAt, profiles);
   const { issueRef, summary } = event.describe(payload);

@@ -1,5 +1,5 @@
 import type { Outcome, Sender } from '../../destinations/contract.js';
-import type { Delivery } from '../../model/delivery.js';
+import { PENDING_STATES, type Delivery } from '../../model/delivery.js';
 import { messageOf } from '../../model/errors.js';
 import { stringifyJson } from '../../model/json.js';
 import { findDeliveries } from '../../store/deliveries.js';
@@ -161,7 +161,7 @@ export class Lane {
     try {
       if (needsAdmission(taken, this.#integration, Date.now())) {
         delivery = await lease.persist(log, () => store.journal.submit(this.#admit, taken));
-        if (!delivery?.sealed || delivery.position !== taken.position) return delivery;
+        if (!delivery?.sealed || !PENDING_STATES.includes(delivery.state)) return delivery;
       }
       const admitted = delivery;
       message = await lease.persist(log, () => messages.load(admitted));
@@ -208,9 +208,7 @@ export class Lane {
     const current = taken.map(({ id, position }) =>
       stored.get(id)?.position === position ? stored.get(id) : undefined,
     );
-    const waiting = current.filter(
-      (delivery) => delivery?.state === 'pending' || delivery?.state === 'offered',
-    ) as Delivery[];
+    const waiting = current.flatMap((delivery) => (delivery && PENDING_STATES.includes(delivery.state) ? delivery : []));
     await admit(tx, catalog.integrations.withId(this.#integration.id) ?? this.#integration, waiting);
     return current;
   };

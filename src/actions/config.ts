@@ -1,0 +1,61 @@
+import { parseBlueprint } from '../config/blueprints.js';
+import { parseConfig } from '../config/document.js';
+import { followBlueprint } from '../config/integration.js';
+import { planConfig, type Change } from '../config/plan.js';
+import type { ConfigState } from '../config/state.js';
+import { InputError } from '../model/errors.js';
+import type { Catalog } from '../pipeline/catalog.js';
+import { configure, type Edit } from '../pipeline/configure.js';
+import type { Core } from '../pipeline/core.js';
+import type { Resource, Shelf } from '../pipeline/resources.js';
+import { patched, type Editor, type Patch } from './patch.js';
+import { checkReferences, refuseIfUsed } from './references.js';
+
+export function definitionsOn<Item extends Resource<{ name: string }>>(shelf: Shelf<Item>): Map<string, Item['definition']> {
+  return new Map(shelf.all().map(({ name, definition }) => [name, definition]));
+}
+
+export function currentConfig(catalog: Catalog): ConfigState {
+  return {
+    sources: definitionsOn(catalog.sources),
+    integrations: definitionsOn(catalog.integrations),
+    blueprints: definitionsOn(catalog.blueprints),
+    secrets: catalog.secretNames(),
+  };
+}
+
+/** Makes the configuration what the YAML describes, all or nothing. With `plan`, it only says what would change. */
+export async function applyConfig(core: Core, editor: Editor, yaml: string, options: { plan: boolean; prune: boolean }): Promise<Change[]> {
+  let changes: Change[] = [];
+  await configure(core, editor, () => {
+    const current = currentConfig(core.catalog);
+    changes = planConfig(parseConfig(yaml, current), current, options);
+    return { edits: options.plan ? [] : changes.map(({ kind, name, after }) => ({ kind, name, definition: after }) as Edit) };
+  });
+  return changes;
+}
+
+function followersOf({ integrations }: Catalog, blueprint: string): ReturnType<Catalog['integrations']['all']> {
+  return integrations.all().filter(({ definition }) => definition.follow && definition.blueprint === blueprint);
+}
+
+export async function saveBlueprint(core: Core, editor: Editor, input: Patch): Promise<void> {
+  const definition = parseBlueprint(patched({}, input));
+  const { name } = definition;
+  await configure(core, editor, () => {
+    const edits = followersOf(core.catalog, name).map((follower): Edit => {
+      const followed = followBlueprint(follower.definition, definition);
+      checkReferences(core.catalog, followed);
+      return { kind: 'integration', name: follower.name, definition: followed };
+    });
+    return { edits: [{ kind: 'blueprint', name, definition }, ...edits] };
+  });
+}
+
+export function deleteBlueprint(core: Core, editor: Editor, name: string): Promise<void> {
+  return configure(core, editor, () => {
+    if (!core.catalog.blueprints.named(name)) throw new InputError(`You have no blueprint named "${name}".`, ['name']);
+    refuseIfUsed(name, followersOf(core.catalog, name).map((follower) => follower.name), ['name']);
+    return { edits: [{ kind: 'blueprint', name, definition: null }] };
+  });
+}

@@ -1,0 +1,60 @@
+// Public ids, and finding what they name.
+import { InputError, type Path } from '../model/errors.js';
+import type { StoredEvent } from '../model/event.js';
+import { didYouMean, truncate } from '../model/text.js';
+import type { Core } from '../pipeline/core.js';
+import type { Integration, Resource, Shelf, Source } from '../pipeline/resources.js';
+import { findEvents, withPayloads } from '../store/events.js';
+
+type Named = Resource<{ name: string }>;
+
+/** A name cannot hold a colon, so wherever an id is asked for, a name does as well. */
+export function publicId({ row }: Named): string {
+  return `${row.kind}:${row.id}`;
+}
+
+/** By id, deleted or not, or by name. */
+export function findResource<Item extends Named>(shelf: Shelf<Item>, idOrName: string): Item | undefined {
+  const item = shelf.withId(Number(/^\w+:(\d+)$/.exec(idOrName)?.[1]));
+  return item && publicId(item) === idOrName ? item : shelf.named(idOrName);
+}
+
+function existing<Item extends Named>(shelf: Shelf<Item>, kind: string, idOrName: string, path: Path, deletedToo: boolean): Item {
+  const item = findResource(shelf, idOrName);
+  if (item && (deletedToo || !item.deleted)) return item;
+  if (item) throw new InputError(`The ${kind} "${item.name}" has been deleted.`, path);
+  const hint = didYouMean(idOrName, shelf.all().map(({ name }) => name));
+  throw new InputError(`There is no ${kind} "${truncate(idOrName, 100)}".${hint}`, path);
+}
+
+/** `deletedToo` is for reading history. */
+export function requireSource({ catalog }: Core, idOrName: string, deletedToo = false): Source {
+  return existing(catalog.sources, 'event source', idOrName, ['sourceId'], deletedToo);
+}
+
+export function requireIntegration({ catalog }: Core, idOrName: string, deletedToo = false): Integration {
+  return existing(catalog.integrations, 'integration', idOrName, ['integrationId'], deletedToo);
+}
+
+/** The number that an event id, a delivery id or a cursor stands for. */
+export function numberFrom(text: string, what: string, path: Path): number {
+  if (!/^\d{1,15}$/.test(text)) throw new InputError(`"${truncate(text, 40)}" is not ${what}.`, path);
+  return Number(text);
+}
+
+export async function requireEvent({ store }: Core, id: string, path: Path = ['eventId']): Promise<StoredEvent> {
+  const found = await findEvents(store.sql, [numberFrom(id, 'an event id', path)]);
+  const [event] = await withPayloads(store.sql, [...found.values()]);
+  if (!event) throw new InputError(`There is no event ${id}.`, path);
+  return event;
+}
+
+/** Refuses a change that was made from an older revision, which would silently undo someone else's. */
+export function expectRevision(item: Named, expected: number | null | undefined): void {
+  const { revision } = item.row;
+  if (expected == null || expected === revision) return;
+  throw new InputError(
+    `"${item.name}" is now at revision ${revision}, not ${expected}: someone else has changed it. Load it again.`,
+    ['expectedRevision'],
+  );
+}

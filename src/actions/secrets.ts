@@ -1,0 +1,31 @@
+import { InputError, LimitError } from '../model/errors.js';
+import { secretLabel } from '../pipeline/catalog.js';
+import { configure } from '../pipeline/configure.js';
+import type { Core } from '../pipeline/core.js';
+import type { Editor } from './patch.js';
+import { refuseIfUsed, usersOfSecret } from './references.js';
+
+const SECRET_NAME = /^[\w][\w./-]{0,99}$/;
+const SECRET_LENGTH = 64 * 1024;
+
+export function setSecret(core: Core, editor: Editor, name: string, given: string): Promise<void> {
+  if (!SECRET_NAME.test(name)) {
+    throw new InputError("A secret's name has up to 100 letters, digits, hyphens, underscores, dots and slashes.", ['name']);
+  }
+  // A pasted or piped value often ends in a line break, which no service counts as part of it.
+  const value = given.trim();
+  if (value === '') throw new InputError('A secret cannot be empty.', ['value']);
+  if (value.length > SECRET_LENGTH) throw new LimitError(`A secret holds at most ${SECRET_LENGTH} characters.`, ['value']);
+  const update = { sealed: core.store.vault.seal(secretLabel(name), value), updatedAt: Date.now() };
+  return configure(core, editor, () => ({
+    access: (tx) => tx.secret.upsert({ where: { name }, create: { name, ...update }, update }),
+  }));
+}
+
+export function deleteSecret(core: Core, editor: Editor, name: string): Promise<void> {
+  return configure(core, editor, () => {
+    if (!core.catalog.secretNames().has(name)) throw new InputError(`No secret is named "${name}".`, ['name']);
+    refuseIfUsed(name, usersOfSecret(core.catalog, name), ['name']);
+    return { access: (tx) => tx.secret.delete({ where: { name } }) };
+  });
+}

@@ -1,0 +1,88 @@
+import DataLoader from 'dataloader';
+import type { Principal } from '../model/access.js';
+import type { Activity } from '../model/activity.js';
+import type { Delivery } from '../model/delivery.js';
+import type { EventRecord } from '../model/event.js';
+import type { Payload } from '../model/payload.js';
+import type { Pipeline } from '../pipeline/pipeline.js';
+import { activityOfEvents } from '../store/activity.js';
+import { deliveriesOfEvents, findDeliveries } from '../store/deliveries.js';
+import { findEvents, findPayloads } from '../store/events.js';
+import { limitError } from './errors.js';
+import type { Streams } from './streams.js';
+
+/** What resolvers can reach. */
+export interface App extends Pipeline {
+  /** Where users reach this server, with no slash at the end. */
+  publicUrl(): string;
+  streams: Streams;
+}
+
+/** What one response may hold. Page sizes alone do not bound it, since lists nest and a payload can be 25 MB. */
+const RESPONSE_ROWS = 50_000;
+const RESPONSE_SIZE = 64 * 1024 * 1024;
+
+function byKey<Row>(rows: readonly Row[], keys: readonly number[], keyOf: (row: Row) => number | null): Row[][] {
+  const groups = new Map<number | null, Row[]>(keys.map((key) => [key, []]));
+  for (const row of rows) groups.get(keyOf(row))?.push(row);
+  return keys.map((key) => groups.get(key) ?? []);
+}
+
+/** One for each response: for a query, or for one batch of a subscription's results. */
+export class Context {
+  readonly app: App;
+  readonly principal: Principal;
+  #rows = 0;
+  #size = 0;
+  #loaders: Loaders | undefined;
+
+  constructor(app: App, principal: Principal) {
+    this.app = app;
+    this.principal = principal;
+  }
+
+  /** Reads that are gathered into one statement for the whole response. */
+  get load(): Loaders {
+    return (this.#loaders ??= createLoaders(this.app));
+  }
+
+  /** The name that changes are recorded under. */
+  get author(): string {
+    return this.principal.name;
+  }
+
+  /** Counts a list that has no page size. */
+  async counted<Row>(loading: Promise<Row[]>): Promise<Row[]> {
+    const rows = await loading;
+    this.spend(rows.length);
+    return rows;
+  }
+
+  /** Counts rows, and characters of payload, against the response's limits. */
+  spend(rows: number, size = 0): void {
+    if ((this.#rows += rows) > RESPONSE_ROWS) throw limitError(`A response holds at most ${RESPONSE_ROWS} rows. Ask for smaller pages.`);
+    if ((this.#size += size) > RESPONSE_SIZE) throw limitError('A response holds at most 64 MB of payloads. Ask for smaller pages.');
+  }
+}
+
+interface Loaders {
+  event: DataLoader<number, EventRecord | null>;
+  payload: DataLoader<number, Payload | null>;
+  delivery: DataLoader<number, Delivery | null>;
+  activityOfEvent: DataLoader<number, Activity[]>;
+  deliveriesOfEvent: DataLoader<number, Delivery[]>;
+}
+
+function createLoaders({ store: { sql } }: App): Loaders {
+  // No cache: a mutation's result must show what it changed, and a subscription's context lives long.
+  const options = { cache: false };
+  const each = <Row>(find: (reader: typeof sql, ids: readonly number[]) => Promise<Map<number, Row>>) =>
+    new DataLoader<number, Row | null>((ids) => find(sql, ids).then((found) => ids.map((id) => found.get(id) ?? null)), options);
+  return {
+    event: each(findEvents),
+    payload: each(findPayloads),
+    delivery: each(findDeliveries),
+    activityOfEvent: new DataLoader(async (ids) => byKey(await activityOfEvents(sql, ids), ids, (row) => row.eventId), options),
+    deliveriesOfEvent: new DataLoader(async (ids) => byKey(await deliveriesOfEvents(sql, ids), ids, (row) => row.carries), options),
+  };
+}

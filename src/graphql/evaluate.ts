@@ -1,0 +1,36 @@
+import { evaluate, type Evaluation } from '../actions/evaluate.js';
+import { Payload } from '../model/payload.js';
+import { builder } from './builder.js';
+import { FiltersInput } from './filters.js';
+import { attempt, resultType } from './userErrors.js';
+
+const EvaluateInput = builder.inputType('EvaluateInput', {
+  description: 'A sample event, and rules to try on it.',
+  fields: (t) => ({
+    eventType: t.string({ required: true, description: "The sample's type." }),
+    payload: t.field({ type: 'JSON', description: "The sample's payload." }),
+    source: t.string({ description: 'What `$source` is for the sample.' }),
+    issueRef: t.string({ description: 'What `$ref` is for the sample.' }),
+    filters: t.field({ type: FiltersInput, description: 'Source rules. Left out: none.' }),
+    condition: t.field({ type: 'JSON', description: "A condition, such as an integration's filter." }),
+    steps: t.field({ type: 'JSON', description: 'A list of steps.' }),
+  }),
+});
+
+const EvaluationRef = resultType<Evaluation>('Evaluation', 'What rules make of one event.', (t) => ({
+  allowed: t.exposeBoolean('allowed', { nullable: true, description: 'Null when there are userErrors.' }),
+  matchedRule: t.exposeString('matchedRule', { nullable: true, description: 'What dropped the event. Null when it is allowed.' }),
+  output: t.expose('output', { type: 'JSON', nullable: true, description: 'The payload after steps. Null when the event is dropped.' }),
+}));
+
+builder.queryField('evaluate', (t) =>
+  t.field({
+    type: EvaluationRef,
+    description: 'Runs rules on one sample event, in the order filters, condition, steps. Stores nothing.',
+    args: { input: t.arg({ type: EvaluateInput, required: true, description: 'The sample and the rules.' }) },
+    resolve: (_, { input }) => {
+      const { eventType, payload = null, source, issueRef = null } = input;
+      return attempt(() => evaluate({ eventType, source: source ?? '', issueRef, attributes: null, payload: Payload.of(payload) }, input));
+    },
+  }),
+);

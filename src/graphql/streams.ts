@@ -1,0 +1,90 @@
+import type { Principal } from '../model/access.js';
+import { LIMITS } from '../model/limits.js';
+import { limitError } from './errors.js';
+
+/**
+ * A subscription's results. GraphQL reads them one by one; the WebSocket transport reads `batches` instead. Unlike
+ * a generator, it ends as soon as it is told to, even while it waits for a result.
+ */
+export class Stream<Item> implements AsyncIterableIterator<Item> {
+  readonly #source: AsyncIterable<Item[]>;
+  readonly #ending: AbortController;
+  #items: AsyncGenerator<Item> | undefined;
+  #failure: Error | undefined;
+
+  constructor(source: AsyncIterable<Item[]>, ending: AbortController) {
+    this.#source = source;
+    this.#ending = ending;
+  }
+
+  get signal(): AbortSignal {
+    return this.#ending.signal;
+  }
+
+  async *batches(): AsyncGenerator<Item[]> {
+    try {
+      for await (const batch of this.#source) {
+        if (this.signal.aborted) break;
+        yield batch;
+      }
+    } finally {
+      this.end();
+    }
+    if (this.#failure) throw this.#failure;
+  }
+
+  /** With an error, the client is told why. */
+  end(failure?: Error): void {
+    if (!this.signal.aborted) this.#failure = failure;
+    this.#ending.abort();
+  }
+
+  next(): Promise<IteratorResult<Item>> {
+    return (this.#items ??= this.#flatten()).next();
+  }
+
+  async return(): Promise<IteratorResult<Item>> {
+    this.end();
+    void this.#items?.return(undefined).catch(() => {});
+    return { done: true, value: undefined };
+  }
+
+  [Symbol.asyncIterator](): this {
+    return this;
+  }
+
+  async *#flatten(): AsyncGenerator<Item> {
+    for await (const batch of this.batches()) yield* batch;
+  }
+}
+
+/** The open subscriptions of each key, so that they can be counted, and closed when it is revoked. */
+export class Streams {
+  readonly #open = new Map<string, Set<Pick<Stream<unknown>, 'end'>>>();
+
+  get size(): number {
+    return [...this.#open.values()].reduce((sum, streams) => sum + streams.size, 0);
+  }
+
+  /** `source` must end soon after `signal` aborts. */
+  open<Item>({ id }: Principal, source: (signal: AbortSignal) => AsyncIterable<Item[]>): Stream<Item> {
+    const ending = new AbortController();
+    const stream = new Stream(source(ending.signal), ending);
+    const streams = this.#open.get(id) ?? new Set();
+    if (streams.size >= LIMITS.subscriptionsPerKey) {
+      stream.end();
+      throw limitError(`A key may have ${LIMITS.subscriptionsPerKey} subscriptions open, and this one has.`);
+    }
+    this.#open.set(id, streams.add(stream));
+    ending.signal.addEventListener('abort', () => streams.delete(stream));
+    return stream;
+  }
+
+  /** Ends the subscriptions of each key for which `reason` gives an error. */
+  endWhere(reason: (keyId: string) => Error | null): void {
+    for (const [keyId, streams] of this.#open) {
+      const failure = reason(keyId);
+      if (failure) for (const stream of streams) stream.end(failure);
+    }
+  }
+}

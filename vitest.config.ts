@@ -1,13 +1,32 @@
-import { defineConfig } from 'vitest/config';
+import { configDefaults, defineConfig } from 'vitest/config';
+
+/** These need no database. Every other suite runs once on each. */
+const PURE = ['model', 'filters', 'steps', 'config', 'sources', 'destinations'].map((folder) => `test/${folder}/**/*.test.ts`);
+/** These use a database only as a means, so one is enough. */
+const ONCE = ['test/console/**/*.test.ts', 'test/project/**/*.test.ts'];
+const POSTGRESQL_ONLY = ['test/replicas/**/*.test.ts'];
+const WITH_DATABASE = { include: ['test/**/*.test.ts'], exclude: [...configDefaults.exclude, ...PURE, ...ONCE] };
 
 export default defineConfig({
   // Vite would load graphql's .mjs build while the dependencies load its CommonJS one, breaking instanceof.
   resolve: { alias: [{ find: /^graphql$/, replacement: 'graphql/index.js' }] },
   test: {
-    include: ['test/**/*.test.ts'],
     // Generous, because no test measures time: these only end a run that hangs.
     testTimeout: 60_000,
     hookTimeout: 60_000,
     expect: { poll: { timeout: 30_000, interval: 25 } },
+    reporters: ['default', './test/support/skipReporter.ts'],
+    projects: [
+      { extends: true, test: { name: 'once', include: [...PURE, ...ONCE] } },
+      { extends: true, test: { name: 'sqlite', ...WITH_DATABASE, exclude: [...WITH_DATABASE.exclude, ...POSTGRESQL_ONLY] } },
+      {
+        extends: true,
+        test: {
+          name: 'postgresql',
+          env: { TEST_PROVIDER: 'postgresql' },
+          ...(process.env.TEST_DATABASE_URL ? WITH_DATABASE : { include: ['test/support/noPostgresql.ts'] }),
+        },
+      },
+    ],
   },
 });

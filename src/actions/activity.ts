@@ -44,12 +44,18 @@ export async function searchActivity(
 ): Promise<{ entries: Activity[]; stoppedAt: number | null }> {
   const { above, below } = await idsInPeriod(core.store.sql, 'Activity', search);
   const matches = filter.condition && compileCondition(filter.condition);
-  const range = { above, below: Math.min(below, search.below ?? below), order: 'DESC', limit: matches ? SCAN_PAGE : search.limit } as const;
+  const range = {
+    above,
+    below: Math.min(below, search.below ?? below),
+    order: 'DESC',
+    limit: matches ? SCAN_PAGE : search.limit,
+  } as const;
   const deadline = performance.now() + SCAN_TIME;
   const entries: Activity[] = [];
   for await (const page of scanActivity(core, { ...filter, matches }, range)) {
     // A payload that was read for the condition is not kept: a whole page of them could be very large.
-    for (const { event, ...entry } of page.entries) entries.push({ ...entry, event: event && { ...event, payload: null } });
+    for (const { event, ...entry } of page.entries)
+      entries.push({ ...entry, event: event && { ...event, payload: null } });
     if (entries.length >= search.limit) break;
     if (performance.now() > deadline) return { entries, stoppedAt: page.through };
     await setImmediate();

@@ -16,21 +16,36 @@ export interface KeyRequest {
 }
 
 function scopeOf(core: Core, { role, sourceId, integrationId }: KeyRequest): number | null {
-  if (sourceId != null && role !== 'ingest') throw new InputError('Only an ingest key can be tied to a source.', ['sourceId']);
+  if (sourceId != null && role !== 'ingest')
+    throw new InputError('Only an ingest key can be tied to a source.', ['sourceId']);
   if ((integrationId != null) !== (role === 'consume')) {
-    throw new InputError('A consume key, and no other, names the integration that it takes deliveries from.', ['integrationId']);
+    throw new InputError('A consume key, and no other, names the integration that it takes deliveries from.', [
+      'integrationId',
+    ]);
   }
   if (sourceId != null) return requireSource(core, sourceId).id;
   return integrationId == null ? null : requireIntegration(core, integrationId).id;
 }
 
 /** The token is returned here only: the store keeps its hash. */
-export async function createApiKey(core: Core, editor: Editor, request: KeyRequest): Promise<{ apiKey: ApiKey; token: string }> {
+export async function createApiKey(
+  core: Core,
+  editor: Editor,
+  request: KeyRequest,
+): Promise<{ apiKey: ApiKey; token: string }> {
   const name = storable(request.name.trim());
   if (name === '' || name.length > 100) throw new InputError("A key's name has 1 to 100 characters.", ['name']);
   const token = newToken('sluice');
   const { role } = request;
-  const apiKey: ApiKey = { id: randomUUID(), name, role, hash: hashToken(token), resourceId: null, createdAt: Date.now(), revokedAt: null };
+  const apiKey: ApiKey = {
+    id: randomUUID(),
+    name,
+    role,
+    hash: hashToken(token),
+    resourceId: null,
+    createdAt: Date.now(),
+    revokedAt: null,
+  };
   await configure(core, editor, () => {
     apiKey.resourceId = scopeOf(core, request);
     return { access: (tx) => tx.apiKey.create({ data: apiKey }) };

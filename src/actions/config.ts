@@ -11,7 +11,9 @@ import type { Resource, Shelf } from '../pipeline/resources.js';
 import { patched, type Editor, type Patch } from './patch.js';
 import { checkReferences, refuseIfUsed } from './references.js';
 
-export function definitionsOn<Item extends Resource<{ name: string }>>(shelf: Shelf<Item>): Map<string, Item['definition']> {
+export function definitionsOn<Item extends Resource<{ name: string }>>(
+  shelf: Shelf<Item>,
+): Map<string, Item['definition']> {
   return new Map(shelf.all().map(({ name, definition }) => [name, definition]));
 }
 
@@ -25,12 +27,19 @@ export function currentConfig(catalog: Catalog): ConfigState {
 }
 
 /** Makes the configuration what the YAML describes, all or nothing. With `plan`, it only says what would change. */
-export async function applyConfig(core: Core, editor: Editor, yaml: string, options: { plan: boolean; prune: boolean }): Promise<Change[]> {
+export async function applyConfig(
+  core: Core,
+  editor: Editor,
+  yaml: string,
+  options: { plan: boolean; prune: boolean },
+): Promise<Change[]> {
   let changes: Change[] = [];
   await configure(core, editor, () => {
     const current = currentConfig(core.catalog);
     changes = planConfig(parseConfig(yaml, current), current, options);
-    return { edits: options.plan ? [] : changes.map(({ kind, name, after }) => ({ kind, name, definition: after }) as Edit) };
+    return {
+      edits: options.plan ? [] : changes.map(({ kind, name, after }) => ({ kind, name, definition: after }) as Edit),
+    };
   });
   return changes;
 }
@@ -55,7 +64,11 @@ export async function saveBlueprint(core: Core, editor: Editor, input: Patch): P
 export function deleteBlueprint(core: Core, editor: Editor, name: string): Promise<void> {
   return configure(core, editor, () => {
     if (!core.catalog.blueprints.named(name)) throw new InputError(`You have no blueprint named "${name}".`, ['name']);
-    refuseIfUsed(name, followersOf(core.catalog, name).map((follower) => follower.name), ['name']);
+    refuseIfUsed(
+      name,
+      followersOf(core.catalog, name).map((follower) => follower.name),
+      ['name'],
+    );
     return { edits: [{ kind: 'blueprint', name, definition: null }] };
   });
 }

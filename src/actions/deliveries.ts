@@ -28,7 +28,11 @@ export interface Selection {
 const PAGE = 100;
 
 /** The selected deliveries that are in one of `eligible`, oldest first, a page at a time. */
-async function* select(core: Core, selection: Selection, eligible: readonly DeliveryState[]): AsyncGenerator<Delivery[]> {
+async function* select(
+  core: Core,
+  selection: Selection,
+  eligible: readonly DeliveryState[],
+): AsyncGenerator<Delivery[]> {
   const { sql, journal } = core.store;
   const { ids, integrationId } = selection;
   const states = eligible.filter((state) => selection.states?.includes(state) ?? true);
@@ -45,7 +49,7 @@ async function* select(core: Core, selection: Selection, eligible: readonly Deli
   const filter = { integrationId: requireIntegration(core, integrationId).id, states };
   // What this very call moves to the back of the queue must not come round again.
   const below = (await journal.refresh()).lastPosition + 1;
-  for (let above = 0; ; ) {
+  for (let above = 0; ;) {
     const page = await listDeliveries(sql, filter, { above, below, order: 'ASC', limit: PAGE });
     above = page.at(-1)?.position ?? 0;
     if (page.length === 0) return;
@@ -54,9 +58,16 @@ async function* select(core: Core, selection: Selection, eligible: readonly Deli
 }
 
 /** Changes those of the deliveries that nothing else has changed since they were read. Returns how many. */
-function change(core: Core, read: readonly Delivery[], edit: (tx: Tx, deliveries: Delivery[]) => Promise<void> | void): Promise<number> {
+function change(
+  core: Core,
+  read: readonly Delivery[],
+  edit: (tx: Tx, deliveries: Delivery[]) => Promise<void> | void,
+): Promise<number> {
   return core.store.journal.run(async (tx) => {
-    const stored = await findDeliveries(tx.sql, read.map(({ id }) => id));
+    const stored = await findDeliveries(
+      tx.sql,
+      read.map(({ id }) => id),
+    );
     const deliveries = read.flatMap(({ id, state, position }) => {
       const delivery = stored.get(id);
       return delivery?.state === state && delivery.position === position ? delivery : [];
@@ -68,7 +79,9 @@ function change(core: Core, read: readonly Delivery[], edit: (tx: Tx, deliveries
 }
 
 function requeue(tx: Tx, delivery: Delivery, detail: string): void {
-  tx.position(Object.assign(delivery, { state: 'pending', queuedAt: tx.now, dueAt: 0, failures: 0, message: null } as const));
+  tx.position(
+    Object.assign(delivery, { state: 'pending', queuedAt: tx.now, dueAt: 0, failures: 0, message: null } as const),
+  );
   tx.logDelivery(delivery, { type: 'DELIVERY_REQUEUED', detail });
 }
 
@@ -77,7 +90,8 @@ export async function releaseDeliveries(core: Core, author: string, selection: S
   let count = 0;
   for await (const page of select(core, selection, HELD_STATES)) {
     count += await change(core, page, (tx, deliveries) => {
-      for (const delivery of deliveries) requeue(tx, Object.assign(delivery, { waived: delivery.state }), `Released by ${author}.`);
+      for (const delivery of deliveries)
+        requeue(tx, Object.assign(delivery, { waived: delivery.state }), `Released by ${author}.`);
     });
   }
   return count;
@@ -104,7 +118,8 @@ export async function retryDeliveries(core: Core, author: string, selection: Sel
     const rebuilt = new Map<number, Owed | null>();
     for (const delivery of page) {
       const integration = core.catalog.integrations.withId(delivery.integrationId);
-      if (integration && delivery.form === 'unbuilt') rebuilt.set(delivery.id, await rebuild(core, delivery, integration));
+      if (integration && delivery.form === 'unbuilt')
+        rebuilt.set(delivery.id, await rebuild(core, delivery, integration));
     }
     count += await change(core, page, async (tx, deliveries) => {
       const parts: DeliveryPart[] = [];
@@ -142,7 +157,8 @@ function answer<Result>(
     if (!delivery || !integration || !mayActOn(principal, 'consume', integration.id)) {
       return new InputError(`This key has no delivery ${id}.`, ['deliveryId']);
     }
-    if (!integration.isPulled || delivery.attempts === 0) return new InputError(`Delivery ${id} has not been offered.`, ['deliveryId']);
+    if (!integration.isPulled || delivery.attempts === 0)
+      return new InputError(`Delivery ${id} has not been offered.`, ['deliveryId']);
     return work(tx, delivery, integration);
   });
   return answered.then((result) => (result instanceof InputError ? Promise.reject(result) : result));
@@ -151,11 +167,18 @@ function answer<Result>(
 /** A late acknowledgement counts too, since the work has been paid for. A repeated one changes nothing. */
 export function acknowledgeDelivery(core: Core, principal: Principal, id: string): Promise<void> {
   return answer(core, principal, id, async (tx, delivery, integration) => {
-    if (delivery.state !== 'delivered') await recordAnswers(tx, integration, [delivery], { kind: 'delivered', status: null });
+    if (delivery.state !== 'delivered')
+      await recordAnswers(tx, integration, [delivery], { kind: 'delivered', status: null });
   });
 }
 
-export function rejectDelivery(core: Core, principal: Principal, id: string, reason: string, retry: boolean): Promise<void> {
+export function rejectDelivery(
+  core: Core,
+  principal: Principal,
+  id: string,
+  reason: string,
+  retry: boolean,
+): Promise<void> {
   const outcome: Outcome = { kind: retry ? 'failed' : 'rejected', status: null, message: reason };
   return answer(core, principal, id, async (tx, delivery, integration) => {
     if (delivery.state === 'offered') await recordAnswers(tx, integration, [delivery], outcome);

@@ -43,7 +43,12 @@ async function editIntegration(
   return requireIntegration(core, id, true);
 }
 
-export function updateIntegration(core: Core, editor: Editor, integrationId: string, patch: Patch): Promise<Integration> {
+export function updateIntegration(
+  core: Core,
+  editor: Editor,
+  integrationId: string,
+  patch: Patch,
+): Promise<Integration> {
   return editIntegration(core, editor, integrationId, (integration) => {
     const definition = checkIntegration(patched(integration.definition, patch));
     checkReferences(core.catalog, definition);
@@ -61,7 +66,12 @@ export function newestSigningKey({ ownSecret }: Integration): string {
 }
 
 /** With `keepPrevious`, deliveries bear both signatures until the next rotation, so the receiver can switch at leisure. */
-export function rotateSigningKey(core: Core, editor: Editor, integrationId: string, keepPrevious: boolean): Promise<Integration> {
+export function rotateSigningKey(
+  core: Core,
+  editor: Editor,
+  integrationId: string,
+  keepPrevious: boolean,
+): Promise<Integration> {
   return editIntegration(core, editor, integrationId, (integration) => {
     const keys = [newOwnSecret('integration'), ...(keepPrevious ? [newestSigningKey(integration)] : [])];
     return { definition: integration.definition, ownSecret: keys.join(' ') };

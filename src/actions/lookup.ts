@@ -19,11 +19,20 @@ export function findResource<Item extends Named>(shelf: Shelf<Item>, idOrName: s
   return item && publicId(item) === idOrName ? item : shelf.named(idOrName);
 }
 
-function existing<Item extends Named>(shelf: Shelf<Item>, kind: string, idOrName: string, path: Path, deletedToo: boolean): Item {
+function existing<Item extends Named>(
+  shelf: Shelf<Item>,
+  kind: string,
+  idOrName: string,
+  path: Path,
+  deletedToo: boolean,
+): Item {
   const item = findResource(shelf, idOrName);
   if (item && (deletedToo || !item.deleted)) return item;
   if (item) throw new InputError(`The ${kind} "${item.name}" has been deleted.`, path);
-  const hint = didYouMean(idOrName, shelf.all().map(({ name }) => name));
+  const hint = didYouMean(
+    idOrName,
+    shelf.all().map(({ name }) => name),
+  );
   throw new InputError(`There is no ${kind} "${truncate(idOrName, 100)}".${hint}`, path);
 }
 

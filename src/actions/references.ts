@@ -15,13 +15,23 @@ export function checkReferences(catalog: Catalog, definition: SourceDefinition |
   const sources = 'type' in definition ? [] : sourcesNamed(definition);
   const problems = [
     ...missing('secret', secretsNamed(definition), [...catalog.secretNames()]),
-    ...missing('source', sources, catalog.sources.all().map(({ name }) => name)),
+    ...missing(
+      'source',
+      sources,
+      catalog.sources.all().map(({ name }) => name),
+    ),
   ];
   if (problems.length > 0) throw new InputError(problems);
 }
 
-function users<Item extends { name: string }>(items: Item[], referencesOf: (item: Item) => Reference[], name: string): string[] {
-  return items.filter((item) => referencesOf(item).some((reference) => reference.name === name)).map((item) => item.name);
+function users<Item extends { name: string }>(
+  items: Item[],
+  referencesOf: (item: Item) => Reference[],
+  name: string,
+): string[] {
+  return items
+    .filter((item) => referencesOf(item).some((reference) => reference.name === name))
+    .map((item) => item.name);
 }
 
 export function usersOfSource({ integrations }: Catalog, name: string): string[] {

@@ -10,12 +10,15 @@ const SECRET_LENGTH = 64 * 1024;
 
 export function setSecret(core: Core, editor: Editor, name: string, given: string): Promise<void> {
   if (!SECRET_NAME.test(name)) {
-    throw new InputError("A secret's name has up to 100 letters, digits, hyphens, underscores, dots and slashes.", ['name']);
+    throw new InputError("A secret's name has up to 100 letters, digits, hyphens, underscores, dots and slashes.", [
+      'name',
+    ]);
   }
   // A pasted or piped value often ends in a line break, which no service counts as part of it.
   const value = given.trim();
   if (value === '') throw new InputError('A secret cannot be empty.', ['value']);
-  if (value.length > SECRET_LENGTH) throw new LimitError(`A secret holds at most ${SECRET_LENGTH} characters.`, ['value']);
+  if (value.length > SECRET_LENGTH)
+    throw new LimitError(`A secret holds at most ${SECRET_LENGTH} characters.`, ['value']);
   const update = { sealed: core.store.vault.seal(secretLabel(name), value), updatedAt: Date.now() };
   return configure(core, editor, () => ({
     access: (tx) => tx.secret.upsert({ where: { name }, create: { name, ...update }, update }),

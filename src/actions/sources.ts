@@ -35,7 +35,12 @@ async function editSource(
   return requireSource(core, id, true);
 }
 
-export function updateSource(core: Core, editor: Editor, sourceId: string, patchOf: (current: SourceDefinition) => Patch): Promise<Source> {
+export function updateSource(
+  core: Core,
+  editor: Editor,
+  sourceId: string,
+  patchOf: (current: SourceDefinition) => Patch,
+): Promise<Source> {
   return editSource(core, editor, sourceId, (source) => {
     const definition = parseSource(patched(source.definition, patchOf(source.definition)));
     checkReferences(core.catalog, definition);

@@ -53,12 +53,25 @@ ActivityRef.implement({
       resolve: ({ type, detail }) => (type === 'EVENT_PRE_FILTERED' ? detail : null),
     }),
     detail: t.exposeString('detail', { nullable: true, description: 'The reason or the error, where there is one.' }),
-    replay: t.exposeBoolean('replay', { description: 'Whether this is a later decision on an event, made by a replay.' }),
-    configVersion: t.exposeInt('configVersion', { nullable: true, description: 'On a decision, the configuration version it used.' }),
+    replay: t.exposeBoolean('replay', {
+      description: 'Whether this is a later decision on an event, made by a replay.',
+    }),
+    configVersion: t.exposeInt('configVersion', {
+      nullable: true,
+      description: 'On a decision, the configuration version it used.',
+    }),
     attempt: t.exposeInt('attempt', { nullable: true, description: 'On a delivery attempt, its number, from 1.' }),
-    statusCode: t.exposeInt('status', { nullable: true, description: 'On a delivery attempt, the HTTP status, if one came.' }),
+    statusCode: t.exposeInt('status', {
+      nullable: true,
+      description: 'On a delivery attempt, the HTTP status, if one came.',
+    }),
     durationMs: t.exposeInt('duration', { nullable: true, description: 'On a delivery attempt, how long it took.' }),
-    event: t.field({ type: EventRef, nullable: true, description: 'The event it is about.', resolve: (entry, _, { api }) => eventOf(entry, api) }),
+    event: t.field({
+      type: EventRef,
+      nullable: true,
+      description: 'The event it is about.',
+      resolve: (entry, _, { api }) => eventOf(entry, api),
+    }),
     source: t.field({
       type: SourceRef,
       nullable: true,
@@ -87,7 +100,10 @@ const filterArgs = builder.args((t) => ({
   condition: t.field({ type: 'JSON', description: 'Only entries whose event meets this condition.' }),
 }));
 
-function filterOf(api: Context, args: Parameters<typeof searchOf>[1] & { types?: Type[] | null; condition?: Json }): FeedFilter {
+function filterOf(
+  api: Context,
+  args: Parameters<typeof searchOf>[1] & { types?: Type[] | null; condition?: Json },
+): FeedFilter {
   return {
     ...searchOf(api, args),
     types: args.types?.length ? args.types : null,
@@ -100,7 +116,8 @@ const ActivityConnection = connectionOf(ActivityRef);
 builder.queryField('activity', (t) =>
   t.field({
     type: ActivityConnection,
-    description: 'The activity log, newest first. With a condition a page can be short, or empty, and still have a next one.',
+    description:
+      'The activity log, newest first. With a condition a page can be short, or empty, and still have a next one.',
     args: {
       ...filterArgs,
       since: t.arg({ type: 'DateTime', description: 'Only entries logged at or after this time.' }),
@@ -134,7 +151,9 @@ builder.subscriptionField('activity', (t) =>
     description: 'The activity log as it is written, oldest first, with no gap and no repeat.',
     args: {
       ...filterArgs,
-      after: t.arg.string({ description: 'An entry\'s `cursor`: everything since is sent first. "0" means from the start.' }),
+      after: t.arg.string({
+        description: 'An entry\'s `cursor`: everything since is sent first. "0" means from the start.',
+      }),
     },
     subscribe: async (_, args, { api }) => {
       const follower = await api.app.feed.follow(filterOf(api, args), afterNumber(args));
@@ -143,6 +162,6 @@ builder.subscriptionField('activity', (t) =>
         return bounded(follower);
       });
     },
-    resolve: (entry) => entry,
+    resolve: (entry: Activity) => entry,
   }),
 );

@@ -60,14 +60,22 @@ builder.queryFields((t) => ({
     type: ['ApiKey'],
     description: 'Every key, revoked ones too, newest first. Needs an admin key.',
     extensions: allow(),
-    resolve: (query, _, __, { api }) => api.app.store.prisma.apiKey.findMany({ ...query, orderBy: { createdAt: 'desc' } }),
+    resolve: (query, _, __, { api }) =>
+      api.app.store.prisma.apiKey.findMany({ ...query, orderBy: { createdAt: 'desc' } }),
   }),
 }));
 
-const ApiKeyPayload = resultType<{ apiKey: ApiKey; token?: string }>('ApiKeyPayload', 'The result of making or revoking a key.', (t) => ({
-  apiKey: t.expose('apiKey', { type: ApiKeyRef, nullable: true, description: 'The key.' }),
-  token: t.exposeString('token', { nullable: true, description: 'Send it as `Authorization: Bearer`. Shown once, on creation.' }),
-}));
+const ApiKeyPayload = resultType<{ apiKey: ApiKey; token?: string }>(
+  'ApiKeyPayload',
+  'The result of making or revoking a key.',
+  (t) => ({
+    apiKey: t.expose('apiKey', { type: ApiKeyRef, nullable: true, description: 'The key.' }),
+    token: t.exposeString('token', {
+      nullable: true,
+      description: 'Send it as `Authorization: Bearer`. Shown once, on creation.',
+    }),
+  }),
+);
 
 const CreateInput = builder.inputType('CreateApiKeyInput', {
   description: 'A new key.',
@@ -95,6 +103,7 @@ builder.mutationFields((t) => ({
     type: ApiKeyPayload,
     description: 'Stops a key from working, and closes its subscriptions.',
     args: { input: t.arg({ type: RevokeInput, required: true, description: 'The key.' }) },
-    resolve: (_, { input }, { api: { app, author } }) => attempt(async () => ({ apiKey: await revokeApiKey(app, { author }, input.apiKeyId) })),
+    resolve: (_, { input }, { api: { app, author } }) =>
+      attempt(async () => ({ apiKey: await revokeApiKey(app, { author }, input.apiKeyId) })),
   }),
 }));

@@ -13,7 +13,8 @@ interface Blueprint {
 const ABOUT = {
   name: 'What an integration calls it.',
   description: 'What it is for.',
-  defaults: 'The `filters`, `event_filters`, `steps`, `guards`, `destination` and `delivery` that an integration starts from.',
+  defaults:
+    'The `filters`, `event_filters`, `steps`, `guards`, `destination` and `delivery` that an integration starts from.',
 };
 
 const Parameter = builder.objectRef<BlueprintParameter>('BlueprintParameter').implement({
@@ -21,7 +22,9 @@ const Parameter = builder.objectRef<BlueprintParameter>('BlueprintParameter').im
   fields: (t) => ({
     name: t.exposeString('name', { description: "Its key in an integration's `parameters`." }),
     description: t.exposeString('description', { description: 'What to answer.' }),
-    kind: t.exposeString('kind', { description: '`text`, `list`, `number`, `boolean`, `secret` (its name), `field` or `template`.' }),
+    kind: t.exposeString('kind', {
+      description: '`text`, `list`, `number`, `boolean`, `secret` (its name), `field` or `template`.',
+    }),
     required: t.exposeBoolean('required', { description: 'Whether it must be answered.' }),
     defaultValue: t.expose('default', { type: 'JSON', nullable: true, description: 'The answer when none is given.' }),
   }),
@@ -32,9 +35,20 @@ const BlueprintRef = builder.objectRef<Blueprint>('Blueprint').implement({
   fields: (t) => ({
     name: t.exposeString('name', { description: ABOUT.name }),
     description: t.exposeString('description', { nullable: true, description: ABOUT.description }),
-    builtIn: t.boolean({ description: 'Whether it comes with Sluice.', resolve: ({ name }) => BUILT_IN_BLUEPRINTS.has(name) }),
-    parameters: t.field({ type: [Parameter], description: 'What a built-in one asks for.', resolve: ({ parameters }) => parameters ?? [] }),
-    defaults: t.expose('defaults', { type: 'JSON', nullable: true, description: `${ABOUT.defaults} Null for a built-in one.` }),
+    builtIn: t.boolean({
+      description: 'Whether it comes with Sluice.',
+      resolve: ({ name }) => BUILT_IN_BLUEPRINTS.has(name),
+    }),
+    parameters: t.field({
+      type: [Parameter],
+      description: 'What a built-in one asks for.',
+      resolve: ({ parameters }) => parameters ?? [],
+    }),
+    defaults: t.expose('defaults', {
+      type: 'JSON',
+      nullable: true,
+      description: `${ABOUT.defaults} Null for a built-in one.`,
+    }),
   }),
 });
 
@@ -42,7 +56,10 @@ builder.queryField('blueprints', (t) =>
   t.field({
     type: [BlueprintRef],
     description: 'The built-in blueprints, then yours.',
-    resolve: (_, __, { api }) => [...BUILT_IN_BLUEPRINTS.values(), ...api.app.catalog.blueprints.all().map(({ definition }) => definition)],
+    resolve: (_, __, { api }) => [
+      ...BUILT_IN_BLUEPRINTS.values(),
+      ...api.app.catalog.blueprints.all().map(({ definition }) => definition),
+    ],
   }),
 );
 

@@ -10,6 +10,8 @@ export interface Types {
   /** Yoga copies a context's own keys into an object of its own, so ours travels under one key. */
   Context: { api: Context };
   DefaultFieldNullability: false;
+  DefaultEdgesNullability: false;
+  DefaultNodeNullability: false;
   Scalars: {
     ID: { Input: string; Output: string | number };
     JSON: { Input: Json; Output: unknown };
@@ -25,7 +27,7 @@ export const builder = new SchemaBuilder<Types>({
   relay: {
     nodeQueryOptions: false,
     nodesQueryOptions: false,
-    nodesOnConnection: true,
+    nodesOnConnection: { description: 'The items of this page.' },
     edgesFieldOptions: { nullable: false, description: 'The items of this page, each with its cursor.' },
     nodeFieldOptions: { nullable: false, description: 'The item.' },
     cursorFieldOptions: { description: 'Pass it as `after` for the items that follow this one.' },

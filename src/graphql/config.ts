@@ -28,18 +28,32 @@ const ChangeRef = builder.objectRef<Change>('ConfigChange').implement({
     kind: t.field({ type: Kind, description: 'What kind of thing changes.', resolve: ({ kind }) => kind }),
     name: t.string({ description: 'Its name.', resolve: ({ name }) => name }),
     action: t.field({ type: Action, description: 'What happens to it.', resolve: ({ action }) => action }),
-    diff: t.string({ description: 'The difference as YAML, each line marked with `+`, `-` or a space.', resolve: diffChange }),
+    diff: t.string({
+      description: 'The difference as YAML, each line marked with `+`, `-` or a space.',
+      resolve: diffChange,
+    }),
   }),
 });
 
-const ApplyPayload = resultType<{ changes: Change[] }>('ApplyConfigPayload', 'The result of applying or planning a file.', (t) => ({
-  changes: t.field({ type: [ChangeRef], description: 'Empty when the file is in force already.', resolve: ({ changes }) => changes ?? [] }),
-}));
+const ApplyPayload = resultType<{ changes: Change[] }>(
+  'ApplyConfigPayload',
+  'The result of applying or planning a file.',
+  (t) => ({
+    changes: t.field({
+      type: [ChangeRef],
+      description: 'Empty when the file is in force already.',
+      resolve: ({ changes }) => changes ?? [],
+    }),
+  }),
+);
 
 const ApplyInput = builder.inputType('ApplyConfigInput', {
   description: 'A configuration file, and how to apply it.',
   fields: (t) => ({
-    yaml: t.string({ required: true, description: 'Sources, integrations, blueprints and manifests, in one or more documents.' }),
+    yaml: t.string({
+      required: true,
+      description: 'Sources, integrations, blueprints and manifests, in one or more documents.',
+    }),
     plan: t.boolean({ defaultValue: false, description: 'Only show what would change.' }),
     prune: t.boolean({ defaultValue: false, description: 'Also delete whatever the file leaves out.' }),
   }),
@@ -51,7 +65,9 @@ builder.mutationField('applyConfig', (t) =>
     description: 'Creates and updates what the YAML describes, all or nothing. Applying it again changes nothing.',
     args: { input: t.arg({ type: ApplyInput, required: true, description: 'The file.' }) },
     resolve: (_, { input: { yaml, plan, prune } }, { api: { app, author } }) =>
-      attempt(async () => ({ changes: await applyConfig(app, { author }, yaml, { plan: plan ?? false, prune: prune ?? false }) })),
+      attempt(async () => ({
+        changes: await applyConfig(app, { author }, yaml, { plan: plan ?? false, prune: prune ?? false }),
+      })),
   }),
 );
 

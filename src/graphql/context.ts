@@ -14,7 +14,7 @@ import type { Streams } from './streams.js';
 /** What resolvers can reach. */
 export interface App extends Pipeline {
   /** Where users reach this server, with no slash at the end. */
-  publicUrl(): string;
+  publicUrl: string;
   streams: Streams;
 }
 
@@ -60,8 +60,10 @@ export class Context {
 
   /** Counts rows, and characters of payload, against the response's limits. */
   spend(rows: number, size = 0): void {
-    if ((this.#rows += rows) > RESPONSE_ROWS) throw limitError(`A response holds at most ${RESPONSE_ROWS} rows. Ask for smaller pages.`);
-    if ((this.#size += size) > RESPONSE_SIZE) throw limitError('A response holds at most 64 MB of payloads. Ask for smaller pages.');
+    if ((this.#rows += rows) > RESPONSE_ROWS)
+      throw limitError(`A response holds at most ${RESPONSE_ROWS} rows. Ask for smaller pages.`);
+    if ((this.#size += size) > RESPONSE_SIZE)
+      throw limitError('A response holds at most 64 MB of payloads. Ask for smaller pages.');
   }
 }
 
@@ -77,12 +79,21 @@ function createLoaders({ store: { sql } }: App): Loaders {
   // No cache: a mutation's result must show what it changed, and a subscription's context lives long.
   const options = { cache: false };
   const each = <Row>(find: (reader: typeof sql, ids: readonly number[]) => Promise<Map<number, Row>>) =>
-    new DataLoader<number, Row | null>((ids) => find(sql, ids).then((found) => ids.map((id) => found.get(id) ?? null)), options);
+    new DataLoader<number, Row | null>(
+      (ids) => find(sql, ids).then((found) => ids.map((id) => found.get(id) ?? null)),
+      options,
+    );
   return {
     event: each(findEvents),
     payload: each(findPayloads),
     delivery: each(findDeliveries),
-    activityOfEvent: new DataLoader(async (ids) => byKey(await activityOfEvents(sql, ids), ids, (row) => row.eventId), options),
-    deliveriesOfEvent: new DataLoader(async (ids) => byKey(await deliveriesOfEvents(sql, ids), ids, (row) => row.carries), options),
+    activityOfEvent: new DataLoader(
+      async (ids) => byKey(await activityOfEvents(sql, ids), ids, (row) => row.eventId),
+      options,
+    ),
+    deliveriesOfEvent: new DataLoader(
+      async (ids) => byKey(await deliveriesOfEvents(sql, ids), ids, (row) => row.carries),
+      options,
+    ),
   };
 }

@@ -43,15 +43,22 @@ DeliveryRef.implement({
   description: 'One message owed to an integration.',
   fields: (t) => ({
     id: t.exposeID('id', { description: 'It never changes.' }),
-    messageId: t.string({ description: ABOUT_DELIVERY.messageId, resolve: (delivery, _, { api }) => api.app.messages.idOf(delivery) }),
+    messageId: t.string({
+      description: ABOUT_DELIVERY.messageId,
+      resolve: (delivery, _, { api }) => api.app.messages.idOf(delivery),
+    }),
     status: t.field({ type: Status, description: 'Where it stands.', resolve: ({ state }) => STATUSES[state] }),
-    reason: t.exposeString('message', { nullable: true, description: 'Why it is held, failed or discarded, or how its last attempt failed.' }),
+    reason: t.exposeString('message', {
+      nullable: true,
+      description: 'Why it is held, failed or discarded, or how its last attempt failed.',
+    }),
     issueRef: t.exposeString('issueRef', { nullable: true, description: 'Deliveries on one issue are sent in order.' }),
     createdAt: t.expose('createdAt', { type: 'DateTime', description: 'When its first event was decided.' }),
     nextAttemptAt: t.field({
       type: 'DateTime',
       nullable: true,
-      description: 'When a pending delivery that is waiting for a retry, a quiet moment or an acknowledgement is next due.',
+      description:
+        'When a pending delivery that is waiting for a retry, a quiet moment or an acknowledgement is next due.',
       resolve: ({ state, dueAt }) => (STATUSES[state] === 'PENDING' && dueAt > 0 ? dueAt : null),
     }),
     attemptCount: t.exposeInt('attempts', { description: 'How many times it has been handed over.' }),
@@ -109,9 +116,14 @@ builder.queryFields((t) => ({
       ...pageArgs(t.arg),
     },
     resolve: async (_, args, { api }) => {
-      const integrationId = args.integrationId == null ? null : requireIntegration(api.app, args.integrationId, true).id;
+      const integrationId =
+        args.integrationId == null ? null : requireIntegration(api.app, args.integrationId, true).id;
       const range = { below: afterNumber(args), order: 'DESC', limit: pageSize(args) + 1 } as const;
-      const deliveries = await listDeliveries(api.app.store.sql, { integrationId, states: statesOf(args.statuses) }, range);
+      const deliveries = await listDeliveries(
+        api.app.store.sql,
+        { integrationId, states: statesOf(args.statuses) },
+        range,
+      );
       return pageOf(api, args, deliveries, ({ position }) => position);
     },
   }),
@@ -147,8 +159,14 @@ builder.mutationFields((t) => {
         attempt(async () => ({ count: await action(app, author, { ...input, states: statesOf(input.statuses) }) })),
     });
   return {
-    releaseDeliveries: bulk(releaseDeliveries, 'Overrules the guard that holds each. One held by perIssue must still fit the budget.'),
-    retryDeliveries: bulk(retryDeliveries, 'Sends failed deliveries again. Where a step failed, the current steps run anew.'),
+    releaseDeliveries: bulk(
+      releaseDeliveries,
+      'Overrules the guard that holds each. One held by perIssue must still fit the budget.',
+    ),
+    retryDeliveries: bulk(
+      retryDeliveries,
+      'Sends failed deliveries again. Where a step failed, the current steps run anew.',
+    ),
     discardDeliveries: bulk(discardDeliveries, 'Ends pending, held or failed deliveries without sending them.'),
   };
 });

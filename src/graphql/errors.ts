@@ -2,7 +2,13 @@ import { GraphQLError } from 'graphql';
 import type { Logger } from 'pino';
 import { InputError, LimitError, messageOf, OverloadError } from '../model/errors.js';
 
-type Code = 'UNAUTHENTICATED' | 'FORBIDDEN' | 'BAD_USER_INPUT' | 'LIMIT_EXCEEDED' | 'OVERLOADED' | 'INTERNAL_SERVER_ERROR';
+type Code =
+  | 'UNAUTHENTICATED'
+  | 'FORBIDDEN'
+  | 'BAD_USER_INPUT'
+  | 'LIMIT_EXCEEDED'
+  | 'OVERLOADED'
+  | 'INTERNAL_SERVER_ERROR';
 
 export function apiError(code: Code, message: string): GraphQLError {
   return new GraphQLError(message, { extensions: { code } });

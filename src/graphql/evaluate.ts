@@ -19,8 +19,15 @@ const EvaluateInput = builder.inputType('EvaluateInput', {
 
 const EvaluationRef = resultType<Evaluation>('Evaluation', 'What rules make of one event.', (t) => ({
   allowed: t.exposeBoolean('allowed', { nullable: true, description: 'Null when there are userErrors.' }),
-  matchedRule: t.exposeString('matchedRule', { nullable: true, description: 'What dropped the event. Null when it is allowed.' }),
-  output: t.expose('output', { type: 'JSON', nullable: true, description: 'The payload after steps. Null when the event is dropped.' }),
+  matchedRule: t.exposeString('matchedRule', {
+    nullable: true,
+    description: 'What dropped the event. Null when it is allowed.',
+  }),
+  output: t.expose('output', {
+    type: 'JSON',
+    nullable: true,
+    description: 'The payload after steps. Null when the event is dropped.',
+  }),
 }));
 
 builder.queryField('evaluate', (t) =>
@@ -30,7 +37,9 @@ builder.queryField('evaluate', (t) =>
     args: { input: t.arg({ type: EvaluateInput, required: true, description: 'The sample and the rules.' }) },
     resolve: (_, { input }) => {
       const { eventType, payload = null, source, issueRef = null } = input;
-      return attempt(() => evaluate({ eventType, source: source ?? '', issueRef, attributes: null, payload: Payload.of(payload) }, input));
+      return attempt(() =>
+        evaluate({ eventType, source: source ?? '', issueRef, attributes: null, payload: Payload.of(payload) }, input),
+      );
     },
   }),
 );

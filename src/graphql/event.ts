@@ -15,7 +15,10 @@ export const ABOUT_SEARCH = {
 };
 
 /** The `sourceId` and `issueRef` arguments as the store knows them. */
-export function searchOf(api: Context, args: { sourceId?: string | null; issueRef?: string | null }): { sourceId?: number; issueRef?: string } {
+export function searchOf(
+  api: Context,
+  args: { sourceId?: string | null; issueRef?: string | null },
+): { sourceId?: number; issueRef?: string } {
   return {
     sourceId: args.sourceId == null ? undefined : requireSource(api.app, args.sourceId, true).id,
     issueRef: args.issueRef == null ? undefined : storedRef(args.issueRef),
@@ -36,7 +39,11 @@ EventRef.implement({
     summary: t.exposeString('summary', { description: 'One line for people.' }),
     occurredAt: t.expose('occurredAt', { type: 'DateTime', description: "When it happened, by the sender's clock." }),
     receivedAt: t.expose('receivedAt', { type: 'DateTime', description: 'When it was stored.' }),
-    attributes: t.expose('attributes', { type: 'JSON', nullable: true, description: 'Its CloudEvents attributes, if any.' }),
+    attributes: t.expose('attributes', {
+      type: 'JSON',
+      nullable: true,
+      description: 'Its CloudEvents attributes, if any.',
+    }),
     backfill: t.exposeBoolean('backfill', { description: 'Whether it was polled from before its source was created.' }),
     hops: t.exposeInt('hops', { description: 'How many times it has passed from one source to another.' }),
     payload: t.field({
@@ -89,7 +96,12 @@ builder.queryFields((t) => ({
     resolve: async (_, args, { api }) => {
       const { sql } = api.app.store;
       const { above, below } = await idsInPeriod(sql, 'Event', args);
-      const range = { above, below: Math.min(below, afterNumber(args) ?? below), order: 'DESC', limit: pageSize(args) + 1 } as const;
+      const range = {
+        above,
+        below: Math.min(below, afterNumber(args) ?? below),
+        order: 'DESC',
+        limit: pageSize(args) + 1,
+      } as const;
       return pageOf(api, args, await listEvents(sql, searchOf(api, args), range), ({ id }) => id);
     },
   }),

@@ -6,7 +6,10 @@ const FilterRuleType = builder.enumType('FilterRuleType', {
   values: {
     EVENT_TYPE: { value: 'event-type', description: "`pattern` is a glob on the event's type." },
     PAYLOAD: { value: 'payload', description: '`pattern` is a glob on the value at `pointer`.' },
-    BRANCH: { value: 'branch', description: "`pattern` is a path glob on a pull request's base branch or a push's branch." },
+    BRANCH: {
+      value: 'branch',
+      description: "`pattern` is a path glob on a pull request's base branch or a push's branch.",
+    },
     LABEL: { value: 'label', description: '`pattern` is a glob on any current label, ignoring case.' },
     CONDITION: { value: 'condition', description: '`condition` must hold.' },
   } as const,

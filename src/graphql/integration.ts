@@ -18,7 +18,8 @@ export const ABOUT_INTEGRATION = {
   eventFilters: 'A condition for each event type, checked after the global filter. Other types pass.',
   steps: 'A list of `filter`, `template`, `jsonata`, `set`, `remove` and `hash` steps.',
   guards: '`debounce: {quiet, maxWait}`, `perIssue: {limit, per}` and `budget: {limit, per}`.',
-  destination: 'Where deliveries go: its `type` is `webhook`, `slack`, `source` or `pull`. With none, they wait to be pulled.',
+  destination:
+    'Where deliveries go: its `type` is `webhook`, `slack`, `source` or `pull`. With none, they wait to be pulled.',
   delivery: '`timeout`, `concurrency`, `rate`, `retry` and `maxAge`.',
 };
 
@@ -28,7 +29,11 @@ const Backlog = builder.objectRef<Integration>('Backlog').implement({
   description: `An integration's deliveries that have not ended well. Each count stops at ${MOST_COUNTED}.`,
   fields: (t) => {
     const count = (states: readonly DeliveryState[], description: string) =>
-      t.int({ description, resolve: ({ id }, _, { api }) => countDeliveries(api.app.store.sql, { integrationId: id, states }, MOST_COUNTED) });
+      t.int({
+        description,
+        resolve: ({ id }, _, { api }) =>
+          countDeliveries(api.app.store.sql, { integrationId: id, states }, MOST_COUNTED),
+      });
     return {
       pending: count(PENDING_STATES, 'Waiting to be sent, or to be acknowledged.'),
       held: count(HELD_STATES, 'Stopped by a guard.'),
@@ -37,15 +42,21 @@ const Backlog = builder.objectRef<Integration>('Backlog').implement({
   },
 });
 
-const Budget = builder.objectRef<{ limit: number; per: string; used: number; growsAt: number | null }>('Budget').implement({
-  description: 'How much of its budget an integration has used.',
-  fields: (t) => ({
-    limit: t.exposeInt('limit', { description: 'Deliveries allowed in one window.' }),
-    per: t.exposeString('per', { description: 'The length of the rolling window, such as `1d`.' }),
-    used: t.exposeInt('used', { description: 'Deliveries that ended within the window, and those under way.' }),
-    growsAt: t.expose('growsAt', { type: 'DateTime', nullable: true, description: 'When the oldest of them leaves the window.' }),
-  }),
-});
+const Budget = builder
+  .objectRef<{ limit: number; per: string; used: number; growsAt: number | null }>('Budget')
+  .implement({
+    description: 'How much of its budget an integration has used.',
+    fields: (t) => ({
+      limit: t.exposeInt('limit', { description: 'Deliveries allowed in one window.' }),
+      per: t.exposeString('per', { description: 'The length of the rolling window, such as `1d`.' }),
+      used: t.exposeInt('used', { description: 'Deliveries that ended within the window, and those under way.' }),
+      growsAt: t.expose('growsAt', {
+        type: 'DateTime',
+        nullable: true,
+        description: 'When the oldest of them leaves the window.',
+      }),
+    }),
+  });
 
 IntegrationRef.implement({
   description: 'A consumer of sources: filters, steps, guards and at most one destination.',
@@ -56,7 +67,9 @@ IntegrationRef.implement({
       id: t.id({ description: 'Wherever this id is asked for, the name does as well.', resolve: publicId }),
       name: t.exposeString('name', { description: ABOUT_INTEGRATION.name }),
       enabled: t.boolean({ description: ABOUT_INTEGRATION.enabled, resolve: (i) => i.definition.enabled }),
-      deleted: t.exposeBoolean('deleted', { description: 'A deleted integration is reached only through its old deliveries.' }),
+      deleted: t.exposeBoolean('deleted', {
+        description: 'A deleted integration is reached only through its old deliveries.',
+      }),
       sources: t.field({
         type: [SourceRef],
         description: 'The sources whose allowed events it takes.',
@@ -65,7 +78,11 @@ IntegrationRef.implement({
           return definition.sources.flatMap((name) => api.app.catalog.sources.named(name) ?? []);
         },
       }),
-      blueprint: t.string({ nullable: true, description: ABOUT_INTEGRATION.blueprint, resolve: (i) => i.definition.blueprint }),
+      blueprint: t.string({
+        nullable: true,
+        description: ABOUT_INTEGRATION.blueprint,
+        resolve: (i) => i.definition.blueprint,
+      }),
       parameters: part('parameters', ABOUT_INTEGRATION.parameters),
       filters: part('filters', ABOUT_INTEGRATION.filters),
       eventFilters: part('event_filters', ABOUT_INTEGRATION.eventFilters),
@@ -74,9 +91,16 @@ IntegrationRef.implement({
       destination: part('destination', ABOUT_INTEGRATION.destination),
       delivery: part('delivery', ABOUT_INTEGRATION.delivery),
       yaml: t.string({ description: 'All of it, as YAML.', resolve: (i) => definitionYaml(i.definition) }),
-      revision: t.int({ description: 'Raised by each change. Pass it as `expectedRevision`.', resolve: (i) => i.row.revision }),
+      revision: t.int({
+        description: 'Raised by each change. Pass it as `expectedRevision`.',
+        resolve: (i) => i.row.revision,
+      }),
       createdAt: t.field({ type: 'DateTime', description: 'When it was created.', resolve: (i) => i.row.createdAt }),
-      backlog: t.field({ type: Backlog, description: 'How many deliveries wait, are held or have failed.', resolve: (i) => i }),
+      backlog: t.field({
+        type: Backlog,
+        description: 'How many deliveries wait, are held or have failed.',
+        resolve: (i) => i,
+      }),
       budget: t.field({
         type: Budget,
         nullable: true,

@@ -17,18 +17,31 @@ import { attempt, Outcome, resultType, type SchemaTypes } from './userErrors.js'
 export const ABOUT_INTEGRATION_ID = "The integration's id or name.";
 const ABOUT_SOURCES = 'The names of the sources whose allowed events it takes.';
 
-export const IntegrationPayload = resultType<{ integration: Integration }>('IntegrationPayload', 'The result of changing an integration.', (t) => ({
-  integration: t.expose('integration', { type: IntegrationRef, nullable: true, description: 'The integration as it now is.' }),
-}));
-
-const KeyPayload = resultType<{ integration: Integration }>('CreateIntegrationPayload', 'An integration with its new signing key.', (t) => ({
-  integration: t.expose('integration', { type: IntegrationRef, nullable: true, description: 'The integration.' }),
-  signingKey: t.string({
-    nullable: true,
-    description: 'The Standard Webhooks key of its webhook deliveries, unless the destination names a `signingSecret`. Shown once.',
-    resolve: ({ integration }) => integration && newestSigningKey(integration),
+export const IntegrationPayload = resultType<{ integration: Integration }>(
+  'IntegrationPayload',
+  'The result of changing an integration.',
+  (t) => ({
+    integration: t.expose('integration', {
+      type: IntegrationRef,
+      nullable: true,
+      description: 'The integration as it now is.',
+    }),
   }),
-}));
+);
+
+const KeyPayload = resultType<{ integration: Integration }>(
+  'CreateIntegrationPayload',
+  'An integration with its new signing key.',
+  (t) => ({
+    integration: t.expose('integration', { type: IntegrationRef, nullable: true, description: 'The integration.' }),
+    signingKey: t.string({
+      nullable: true,
+      description:
+        'The Standard Webhooks key of its webhook deliveries, unless the destination names a `signingSecret`. Shown once.',
+      resolve: ({ integration }) => integration && newestSigningKey(integration),
+    }),
+  }),
+);
 
 const partFields = (t: InputFieldBuilder<SchemaTypes, 'InputObject'>) => ({
   enabled: t.boolean({ description: ABOUT.enabled }),
@@ -75,7 +88,10 @@ const RotateInput = builder.inputType('RotateSigningKeyInput', {
   description: "How to rotate an integration's signing key.",
   fields: (t) => ({
     integrationId: t.id({ required: true, description: ABOUT_INTEGRATION_ID }),
-    keepPrevious: t.boolean({ defaultValue: true, description: 'Whether the key before goes on signing too, until the next rotation.' }),
+    keepPrevious: t.boolean({
+      defaultValue: true,
+      description: 'Whether the key before goes on signing too, until the next rotation.',
+    }),
   }),
 });
 
@@ -101,12 +117,15 @@ builder.mutationFields((t) => ({
     description: "Makes a new key for signing an integration's webhook deliveries.",
     args: { input: t.arg({ type: RotateInput, required: true, description: 'The integration.' }) },
     resolve: (_, { input }, { api: { app, author } }) =>
-      attempt(async () => ({ integration: await rotateSigningKey(app, { author }, input.integrationId, input.keepPrevious ?? true) })),
+      attempt(async () => ({
+        integration: await rotateSigningKey(app, { author }, input.integrationId, input.keepPrevious ?? true),
+      })),
   }),
   deleteIntegration: t.field({
     type: Outcome,
     description: 'Deletes an integration. What it still had to deliver is discarded, with a record.',
     args: { input: t.arg({ type: IdInput, required: true, description: 'The integration.' }) },
-    resolve: (_, { input }, { api: { app, author } }) => attempt(() => deleteIntegration(app, { author }, input.integrationId).then(() => ({}))),
+    resolve: (_, { input }, { api: { app, author } }) =>
+      attempt(() => deleteIntegration(app, { author }, input.integrationId).then(() => ({}))),
   }),
 }));

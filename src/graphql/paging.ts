@@ -18,7 +18,9 @@ export interface Page<Item> {
 
 const DEFAULT_SIZE = 50;
 
-export function pageArgs(arg: InputFieldBuilder<SchemaTypes, 'Arg'>['argBuilder'] extends () => infer Arg ? Arg : never): {
+export function pageArgs(
+  arg: InputFieldBuilder<SchemaTypes, 'Arg'>['argBuilder'] extends () => infer Arg ? Arg : never,
+): {
   first: ArgumentRef<SchemaTypes, number | null | undefined>;
   after: ArgumentRef<SchemaTypes, string | null | undefined>;
 } {
@@ -29,9 +31,8 @@ export function pageArgs(arg: InputFieldBuilder<SchemaTypes, 'Arg'>['argBuilder'
 }
 
 export function connectionOf<Item>(type: ObjectRef<SchemaTypes, Item>): ObjectRef<SchemaTypes, Page<Item>> {
-  const nodesField = { description: 'The items of this page.' };
   const connection = builder.connectionObject(
-    { type, name: `${type.name}Connection`, description: `A page of ${type.name} items.`, nodesField } as never,
+    { type, name: `${type.name}Connection`, description: `A page of ${type.name} items.` },
     { name: `${type.name}Edge`, description: `One ${type.name} with its cursor.` },
   );
   return connection as unknown as ObjectRef<SchemaTypes, Page<Item>>;
@@ -39,7 +40,8 @@ export function connectionOf<Item>(type: ObjectRef<SchemaTypes, Item>): ObjectRe
 
 export function pageSize({ first }: PageArgs): number {
   const size = first ?? DEFAULT_SIZE;
-  if (size < 0 || size > LIMITS.pageSize) throw limitError(`first must be from 0 to ${LIMITS.pageSize}, but is ${size}.`);
+  if (size < 0 || size > LIMITS.pageSize)
+    throw limitError(`first must be from 0 to ${LIMITS.pageSize}, but is ${size}.`);
   return size;
 }
 
@@ -49,7 +51,12 @@ export function afterNumber({ after }: PageArgs): number | null {
 }
 
 /** A page from up to one more item than was asked for: the extra one only shows that there are more. */
-export function pageOf<Item>(api: Context, args: PageArgs, items: readonly Item[], cursorOf: (item: Item) => string | number): Page<Item> {
+export function pageOf<Item>(
+  api: Context,
+  args: PageArgs,
+  items: readonly Item[],
+  cursorOf: (item: Item) => string | number,
+): Page<Item> {
   const size = pageSize(args);
   const edges = items.slice(0, size).map((node) => ({ cursor: String(cursorOf(node)), node }));
   api.spend(edges.length + 1);
@@ -63,7 +70,13 @@ export function pageOf<Item>(api: Context, args: PageArgs, items: readonly Item[
 }
 
 /** A page of things that are all in memory, in the order of their names. */
-export function pageByName<Item extends { name: string }>(api: Context, args: PageArgs, items: readonly Item[]): Page<Item> {
-  const rest = items.filter(({ name }) => name > (args.after ?? '')).sort((one, other) => (one.name < other.name ? -1 : 1));
+export function pageByName<Item extends { name: string }>(
+  api: Context,
+  args: PageArgs,
+  items: readonly Item[],
+): Page<Item> {
+  const rest = items
+    .filter(({ name }) => name > (args.after ?? ''))
+    .sort((one, other) => (one.name < other.name ? -1 : 1));
   return pageOf(api, args, rest, ({ name }) => name);
 }

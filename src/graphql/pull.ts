@@ -25,13 +25,36 @@ const OfferRef = builder.objectRef<Offer>('DeliveryOffer').implement({
   fields: (t) => ({
     id: t.id({ description: 'Pass it to acknowledgeDelivery.', resolve: ({ delivery }) => delivery.id }),
     messageId: t.string({ description: ABOUT_DELIVERY.messageId, resolve: ({ message }) => message.id }),
-    attempt: t.int({ description: 'From 1. Above that, a consumer may have seen it before.', resolve: ({ delivery }) => delivery.attempts }),
-    acknowledgeBy: t.field({ type: 'DateTime', description: ABOUT_DEADLINE, resolve: ({ delivery }) => delivery.dueAt }),
-    eventType: t.string({ description: 'The type of its event, or of the first of a burst.', resolve: ({ message }) => message.event.eventType }),
-    issueRef: t.string({ nullable: true, description: 'What it is about.', resolve: ({ delivery }) => delivery.issueRef }),
+    attempt: t.int({
+      description: 'From 1. Above that, a consumer may have seen it before.',
+      resolve: ({ delivery }) => delivery.attempts,
+    }),
+    acknowledgeBy: t.field({
+      type: 'DateTime',
+      description: ABOUT_DEADLINE,
+      resolve: ({ delivery }) => delivery.dueAt,
+    }),
+    eventType: t.string({
+      description: 'The type of its event, or of the first of a burst.',
+      resolve: ({ message }) => message.event.eventType,
+    }),
+    issueRef: t.string({
+      nullable: true,
+      description: 'What it is about.',
+      resolve: ({ delivery }) => delivery.issueRef,
+    }),
     source: t.string({ description: "The name of its event's source.", resolve: ({ message }) => message.sourceName }),
-    occurredAt: t.field({ type: 'DateTime', description: 'When its event happened.', resolve: ({ message }) => message.event.occurredAt }),
-    payload: t.field({ type: 'JSON', nullable: true, description: ABOUT_DELIVERY.payload, resolve: ({ message }) => message.body }),
+    occurredAt: t.field({
+      type: 'DateTime',
+      description: 'When its event happened.',
+      resolve: ({ message }) => message.event.occurredAt,
+    }),
+    payload: t.field({
+      type: 'JSON',
+      nullable: true,
+      description: ABOUT_DELIVERY.payload,
+      resolve: ({ message }) => message.body,
+    }),
   }),
 });
 
@@ -45,7 +68,8 @@ async function* offers(app: App, integrationId: number, window: number, signal: 
 builder.subscriptionField('deliveries', (t) =>
   t.field({
     type: OfferRef,
-    description: "A pull integration's deliveries, in order per issue. Each goes to one consumer. Needs a consume or an admin key.",
+    description:
+      "A pull integration's deliveries, in order per issue. Each goes to one consumer. Needs a consume or an admin key.",
     extensions: allow('consume'),
     args: {
       integrationId: t.arg.id({ required: true, description: ABOUT_INTEGRATION_ID }),
@@ -56,7 +80,8 @@ builder.subscriptionField('deliveries', (t) =>
         throw apiError('FORBIDDEN', 'This key is for another integration.');
       }
       const window = maxUnacknowledged ?? 1;
-      if (window < 1 || window > LIMITS.pageSize) throw limitError(`maxUnacknowledged must be from 1 to ${LIMITS.pageSize}.`);
+      if (window < 1 || window > LIMITS.pageSize)
+        throw limitError(`maxUnacknowledged must be from 1 to ${LIMITS.pageSize}.`);
       const { id } = requireIntegration(app, integrationId);
       return app.streams.open(principal, (signal) => offers(app, id, window, signal));
     },
@@ -76,13 +101,20 @@ const RejectInput = builder.inputType('RejectDeliveryInput', {
   fields: (t) => ({
     deliveryId: t.id({ required: true, description: ABOUT_ID }),
     reason: t.string({ description: 'Recorded with the attempt.' }),
-    retry: t.boolean({ defaultValue: true, description: 'Whether to offer it again after a wait. If not, it fails at once.' }),
+    retry: t.boolean({
+      defaultValue: true,
+      description: 'Whether to offer it again after a wait. If not, it fails at once.',
+    }),
   }),
 });
 
-const ExtendPayload = resultType<{ acknowledgeBy: number }>('ExtendDeliveryPayload', 'The result of asking for more time.', (t) => ({
-  acknowledgeBy: t.expose('acknowledgeBy', { type: 'DateTime', nullable: true, description: ABOUT_DEADLINE }),
-}));
+const ExtendPayload = resultType<{ acknowledgeBy: number }>(
+  'ExtendDeliveryPayload',
+  'The result of asking for more time.',
+  (t) => ({
+    acknowledgeBy: t.expose('acknowledgeBy', { type: 'DateTime', nullable: true, description: ABOUT_DEADLINE }),
+  }),
+);
 
 builder.mutationFields((t) => {
   const which = { input: t.arg({ type: IdInput, required: true, description: 'The delivery.' }) };
@@ -93,7 +125,8 @@ builder.mutationFields((t) => {
       description: 'Marks an offered delivery as done. It is safe to repeat. A consume key may call it.',
       extensions,
       args: which,
-      resolve: (_, { input }, { api: { app, principal } }) => attempt(() => acknowledgeDelivery(app, principal, input.deliveryId)),
+      resolve: (_, { input }, { api: { app, principal } }) =>
+        attempt(() => acknowledgeDelivery(app, principal, input.deliveryId)),
     }),
     rejectDelivery: t.field({
       type: Outcome,

@@ -26,7 +26,9 @@ export function stringifyResult(result: unknown): string {
     const outline = JSON.stringify(result);
     let next = 0;
     // In valid JSON a raw line break can only be white space.
-    return texts.length === 0 ? outline : outline.replaceAll(`"${MARK}"`, () => (texts[next++] ?? '').replaceAll(/[\r\n]/g, ' '));
+    return texts.length === 0
+      ? outline
+      : outline.replaceAll(`"${MARK}"`, () => (texts[next++] ?? '').replaceAll(/[\r\n]/g, ' '));
   } finally {
     met = null;
   }

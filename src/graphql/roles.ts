@@ -14,7 +14,10 @@ function guarded(resolve: Resolver, roles: readonly Role[]): Resolver {
   return (parent, args, context, info) => {
     const { role } = context.api.principal;
     if (role === 'admin' || roles.includes(role)) return resolve(parent, args, context, info);
-    throw apiError('FORBIDDEN', `${info.fieldName} needs a key with the role ${[...roles, 'admin'].join(' or ')}, not ${role}.`);
+    throw apiError(
+      'FORBIDDEN',
+      `${info.fieldName} needs a key with the role ${[...roles, 'admin'].join(' or ')}, not ${role}.`,
+    );
   };
 }
 
@@ -27,7 +30,10 @@ export function enforceRoles(schema: GraphQLSchema): GraphQLSchema {
   ] as const;
   for (const { type, entry, usual } of roots) {
     for (const field of Object.values(type?.getFields() ?? {})) {
-      field[entry] = guarded(field[entry] ?? defaultFieldResolver, (field.extensions.roles as Role[] | undefined) ?? usual);
+      field[entry] = guarded(
+        field[entry] ?? defaultFieldResolver,
+        (field.extensions.roles as Role[] | undefined) ?? usual,
+      );
     }
   }
   return schema;

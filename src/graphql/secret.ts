@@ -45,7 +45,8 @@ builder.mutationFields((t) => ({
     type: Outcome,
     description: 'Stores a secret, or replaces the one of that name. Whatever uses it takes up the new value at once.',
     args: { input: t.arg({ type: SetSecretInput, required: true, description: 'The secret.' }) },
-    resolve: (_, { input }, { api: { app, author } }) => attempt(() => setSecret(app, { author }, input.name, input.value)),
+    resolve: (_, { input }, { api: { app, author } }) =>
+      attempt(() => setSecret(app, { author }, input.name, input.value)),
   }),
   deleteSecret: t.field({
     type: Outcome,

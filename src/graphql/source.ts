@@ -34,11 +34,26 @@ SourceRef.implement({
     id: t.id({ description: 'Wherever this id is asked for, the name does as well.', resolve: publicId }),
     name: t.exposeString('name', { description: ABOUT_SOURCE.name }),
     sourceType: t.field({ type: SourceType, description: ABOUT_SOURCE.sourceType, resolve: (s) => s.definition.type }),
-    enabled: t.boolean({ description: 'A disabled source refuses events and is not polled.', resolve: (s) => s.definition.enabled }),
+    enabled: t.boolean({
+      description: 'A disabled source refuses events and is not polled.',
+      resolve: (s) => s.definition.enabled,
+    }),
     deleted: t.exposeBoolean('deleted', { description: 'A deleted source is reached only through its old events.' }),
-    configuration: t.field({ type: 'JSON', description: ABOUT_SOURCE.configuration, resolve: (s) => s.definition.configuration }),
-    secretName: t.string({ nullable: true, description: ABOUT_SOURCE.secretName, resolve: (s) => s.definition.secretName }),
-    signingSecret: t.string({ nullable: true, description: ABOUT_SOURCE.signingSecret, resolve: (s) => s.definition.signingSecret }),
+    configuration: t.field({
+      type: 'JSON',
+      description: ABOUT_SOURCE.configuration,
+      resolve: (s) => s.definition.configuration,
+    }),
+    secretName: t.string({
+      nullable: true,
+      description: ABOUT_SOURCE.secretName,
+      resolve: (s) => s.definition.secretName,
+    }),
+    signingSecret: t.string({
+      nullable: true,
+      description: ABOUT_SOURCE.signingSecret,
+      resolve: (s) => s.definition.signingSecret,
+    }),
     pollInterval: t.int({ description: ABOUT_SOURCE.pollInterval, resolve: (s) => s.definition.pollInterval }),
     since: t.field({
       type: 'DateTime',
@@ -46,14 +61,24 @@ SourceRef.implement({
       description: ABOUT_SOURCE.since,
       resolve: ({ definition: { since } }) => (since === undefined ? null : Date.parse(since)),
     }),
-    deliverBackfill: t.boolean({ description: ABOUT_SOURCE.deliverBackfill, resolve: (s) => s.definition.deliverBackfill ?? false }),
-    filters: t.field({ type: FiltersRef, description: 'The rules that its events must pass.', resolve: (s) => s.definition.filters }),
+    deliverBackfill: t.boolean({
+      description: ABOUT_SOURCE.deliverBackfill,
+      resolve: (s) => s.definition.deliverBackfill ?? false,
+    }),
+    filters: t.field({
+      type: FiltersRef,
+      description: 'The rules that its events must pass.',
+      resolve: (s) => s.definition.filters,
+    }),
     enrich: t.field({ type: 'JSON', description: ABOUT_SOURCE.enrich, resolve: (s) => s.definition.enrich }),
-    revision: t.int({ description: 'Raised by each change. Pass it as `expectedRevision`.', resolve: (s) => s.row.revision }),
+    revision: t.int({
+      description: 'Raised by each change. Pass it as `expectedRevision`.',
+      resolve: (s) => s.row.revision,
+    }),
     createdAt: t.field({ type: 'DateTime', description: 'When it was created.', resolve: (s) => s.row.createdAt }),
     ingestUrl: t.string({
       description: 'Where webhooks and events are posted.',
-      resolve: ({ name }, _, { api }) => `${api.app.publicUrl()}/ingest/${name}`,
+      resolve: ({ name }, _, { api }) => `${api.app.publicUrl}/ingest/${name}`,
     }),
     integrations: t.field({
       type: [IntegrationRef],

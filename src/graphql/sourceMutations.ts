@@ -13,19 +13,27 @@ export const ABOUT_EDIT = {
   expectedRevision: 'The `revision` that this change was made from. If it has moved on since, the change is refused.',
 };
 
-export const SourcePayload = resultType<{ eventSource: Source }>('EventSourcePayload', 'The result of changing a source.', (t) => ({
-  eventSource: t.expose('eventSource', { type: SourceRef, nullable: true, description: 'The source as it now is.' }),
-}));
-
-const SecretPayload = resultType<{ eventSource: Source }>('CreateEventSourcePayload', 'A source with its new webhook secret.', (t) => ({
-  eventSource: t.expose('eventSource', { type: SourceRef, nullable: true, description: 'The source.' }),
-  webhookSecret: t.string({
-    nullable: true,
-    description: 'For signing GitHub and Jira webhooks. Shown once. Null when the source names a `signingSecret`.',
-    resolve: ({ eventSource: source }) =>
-      source && source.definition.type !== 'http' && !source.definition.signingSecret ? source.ownSecret : null,
+export const SourcePayload = resultType<{ eventSource: Source }>(
+  'EventSourcePayload',
+  'The result of changing a source.',
+  (t) => ({
+    eventSource: t.expose('eventSource', { type: SourceRef, nullable: true, description: 'The source as it now is.' }),
   }),
-}));
+);
+
+const SecretPayload = resultType<{ eventSource: Source }>(
+  'CreateEventSourcePayload',
+  'A source with its new webhook secret.',
+  (t) => ({
+    eventSource: t.expose('eventSource', { type: SourceRef, nullable: true, description: 'The source.' }),
+    webhookSecret: t.string({
+      nullable: true,
+      description: 'For signing GitHub and Jira webhooks. Shown once. Null when the source names a `signingSecret`.',
+      resolve: ({ eventSource: source }) =>
+        source && source.definition.type !== 'http' && !source.definition.signingSecret ? source.ownSecret : null,
+    }),
+  }),
+);
 
 const settingsFields = (t: InputFieldBuilder<SchemaTypes, 'InputObject'>) => ({
   configuration: t.field({ type: 'JSON', description: ABOUT_SOURCE.configuration }),
@@ -46,7 +54,10 @@ const CreateInput = builder.inputType('CreateEventSourceInput', {
   fields: (t) => ({
     name: t.string({ required: true, description: ABOUT_SOURCE.name }),
     sourceType: t.field({ type: SourceType, required: true, description: ABOUT_SOURCE.sourceType }),
-    filters: t.field({ type: FiltersInput, description: 'Left out: the default rules, which block bots and slash commands.' }),
+    filters: t.field({
+      type: FiltersInput,
+      description: 'Left out: the default rules, which block bots and slash commands.',
+    }),
     ...settingsFields(t),
   }),
 });
@@ -82,7 +93,9 @@ builder.mutationFields((t) => {
       description,
       args: which,
       resolve: (_, { input }, { api: { app, author } }) =>
-        attempt(async () => ({ eventSource: await updateSource(app, { author }, input.sourceId, () => ({ enabled })) })),
+        attempt(async () => ({
+          eventSource: await updateSource(app, { author }, input.sourceId, () => ({ enabled })),
+        })),
     });
 
   return {
@@ -91,7 +104,9 @@ builder.mutationFields((t) => {
       description: 'Creates an event source.',
       args: { input: t.arg({ type: CreateInput, required: true, description: 'The source.' }) },
       resolve: (_, { input: { sourceType, ...input } }, { api: { app, author } }) =>
-        attempt(async () => ({ eventSource: await createSource(app, { author }, { ...settingsPatch(input), type: sourceType }) })),
+        attempt(async () => ({
+          eventSource: await createSource(app, { author }, { ...settingsPatch(input), type: sourceType }),
+        })),
     }),
     updateEventSource: t.field({
       type: SourcePayload,
@@ -110,7 +125,10 @@ builder.mutationFields((t) => {
         attempt(async () => ({
           eventSource: await updateSource(app, { author, expectedRevision }, sourceId, (current) => ({
             // A null list is left out too: only an empty one removes rules.
-            filters: patched(current.filters, { include: filters.include ?? undefined, exclude: filters.exclude ?? undefined }),
+            filters: patched(current.filters, {
+              include: filters.include ?? undefined,
+              exclude: filters.exclude ?? undefined,
+            }),
           })),
         })),
     }),
@@ -127,7 +145,8 @@ builder.mutationFields((t) => {
       type: Outcome,
       description: 'Deletes a source that no integration uses. Its events and activity stay in the history.',
       args: which,
-      resolve: (_, { input }, { api: { app, author } }) => attempt(() => deleteSource(app, { author }, input.sourceId).then(() => ({}))),
+      resolve: (_, { input }, { api: { app, author } }) =>
+        attempt(() => deleteSource(app, { author }, input.sourceId).then(() => ({}))),
     }),
   };
 });

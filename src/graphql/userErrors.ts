@@ -42,12 +42,19 @@ export function resultType<Result>(
   return ref;
 }
 
-export const Outcome = resultType<object>('Outcome', 'The result of a change that has nothing else to return.', () => ({}));
+export const Outcome = resultType<object>(
+  'Outcome',
+  'The result of a change that has nothing else to return.',
+  () => ({}),
+);
 
 /** Runs an action, and turns bad input into `userErrors`. */
-export async function attempt<Result extends object>(action: () => Promise<Result | void> | Result): Promise<Attempted<Result>> {
+export async function attempt<Result extends object>(
+  action: () => Promise<Result | void> | Result,
+): Promise<Attempted<Result>> {
   try {
-    return { ...(await action()), userErrors: [] } as Attempted<Result>;
+    const result: Partial<Result> = (await action()) ?? {};
+    return { ...result, userErrors: [] };
   } catch (error) {
     if (error instanceof InputError) return { userErrors: error.problems } as Attempted<Result>;
     throw error;

@@ -37,7 +37,7 @@ export function mayBeRounded(value: unknown): boolean {
 }
 
 /** Parses untrusted text at native speed, rounding integers past 2^53. `restoreIntegers` undoes that. */
-export function parseRounded(text: string): Json {
+export function parseRounded(text: string, depth: number = LIMITS.jsonDepth): Json {
   let value: Json;
   try {
     value = JSON.parse(text) as Json;
@@ -45,7 +45,7 @@ export function parseRounded(text: string): Json {
     throw new InputError(`Invalid JSON: ${syntaxProblem(text, error)}`);
   }
   // Each level takes two characters, so short text needs no walk.
-  if (text.length > 2 * LIMITS.jsonDepth) checkDepth(value);
+  if (text.length > 2 * depth) checkDepth(value, depth);
   return value;
 }
 
@@ -93,8 +93,8 @@ export function restoreIntegers(text: string, rounded: Json): Json {
 }
 
 /** Parses untrusted text exactly. Throws an `InputError` that gives the position. */
-export function parseJson(text: string): Json {
-  return restoreIntegers(text, parseRounded(text));
+export function parseJson(text: string, depth?: number): Json {
+  return restoreIntegers(text, parseRounded(text, depth));
 }
 
 /** Parses text that Sluice wrote itself, to which the depth limit does not apply. */

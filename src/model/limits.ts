@@ -8,4 +8,9 @@ export const LIMITS = {
   subscriptionsPerKey: 10_000,
   hops: 16,
   pageSize: 1000,
+  queryDepth: 15,
+  queryAliases: 100,
+  queryTokens: 100_000,
+  queryCost: 200_000,
+  frameBytes: 1024 * 1024,
 } as const;

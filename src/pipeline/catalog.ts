@@ -3,7 +3,7 @@ import type { Logger } from 'pino';
 import { ConditionIndex } from '../filters/conditionIndex.js';
 import { integrationCondition } from '../filters/integrationFilters.js';
 import type { ApiKey, Secret } from '../generated/sqlite/client.js';
-import { hashToken, type Principal, type Role } from '../model/access.js';
+import type { Principal, Role } from '../model/access.js';
 import type { Subject } from '../model/event.js';
 import type { ResourceRow } from '../store/resources.js';
 import { readState } from '../store/state.js';
@@ -35,7 +35,8 @@ export class Catalog extends EventEmitter<{ change: [CatalogChange] }> {
   readonly #index = new ConditionIndex<number>();
   readonly #follower: Worker;
   #keys = new Map<string, Principal>();
-  #secrets = new Map<string, string>();
+  #keyIds = new Set<string>();
+  #secrets = new Map<string, { sealed: string; value?: string }>();
   #loading: Promise<void> | null = null;
 
   constructor(store: Store, log: Logger) {
@@ -65,13 +66,17 @@ export class Catalog extends EventEmitter<{ change: [CatalogChange] }> {
     return this.#index.size === 0 ? [] : this.#index.match(subject).flatMap((id) => this.integrations.withId(id) ?? []);
   }
 
-  keyFor(token: string): Principal | undefined {
-    return this.#keys.get(hashToken(token));
+  keyWithHash(hash: string): Principal | undefined {
+    return this.#keys.get(hash);
+  }
+
+  hasKey(id: string): boolean {
+    return this.#keyIds.has(id);
   }
 
   secret(name: string): string | undefined {
-    const sealed = this.#secrets.get(name);
-    return sealed === undefined ? undefined : this.#store.vault.open(secretLabel(name), sealed);
+    const secret = this.#secrets.get(name);
+    return secret && (secret.value ??= this.#store.vault.open(secretLabel(name), secret.sealed));
   }
 
   secretNames(): Set<string> {
@@ -104,7 +109,8 @@ export class Catalog extends EventEmitter<{ change: [CatalogChange] }> {
     this.#keys = new Map(
       keys.map(({ hash, id, name, role, resourceId }) => [hash, { id, name, role: role as Role, resourceId }]),
     );
-    this.#secrets = new Map(secrets.map(({ name, sealed }) => [name, sealed]));
+    this.#keyIds = new Set(keys.map(({ id }) => id));
+    this.#secrets = new Map(secrets.map(({ name, sealed }) => [name, { sealed }]));
   }
 
   #put(row: ResourceRow, change: CatalogChange): void {

@@ -1,5 +1,5 @@
 import type { Logger } from 'pino';
-import type { Outbound } from '../destinations/outbound.js';
+import type { Outbound } from '../destinations/contract.js';
 import type { Store } from '../store/store.js';
 import { Catalog } from './catalog.js';
 import type { Core } from './core.js';

@@ -208,7 +208,9 @@ export class Lane {
     const current = taken.map(({ id, position }) =>
       stored.get(id)?.position === position ? stored.get(id) : undefined,
     );
-    const waiting = current.flatMap((delivery) => (delivery && PENDING_STATES.includes(delivery.state) ? delivery : []));
+    const waiting = current.flatMap((delivery) =>
+      delivery && PENDING_STATES.includes(delivery.state) ? delivery : [],
+    );
     await admit(tx, catalog.integrations.withId(this.#integration.id) ?? this.#integration, waiting);
     return current;
   };

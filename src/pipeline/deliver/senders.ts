@@ -1,6 +1,5 @@
 // Gives each integration the function that makes one attempt, including those that lead back into a source.
-import type { Message, Outcome, Reply, Sender } from '../../destinations/contract.js';
-import type { Outbound } from '../../destinations/outbound.js';
+import type { Message, Outbound, Outcome, Reply, Sender } from '../../destinations/contract.js';
 import { createSlackSender } from '../../destinations/slack.js';
 import { createWebhookSender } from '../../destinations/webhook.js';
 import { InputError, messageOf } from '../../model/errors.js';

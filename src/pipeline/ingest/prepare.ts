@@ -18,23 +18,29 @@ export function storedRef(ref: string): string {
 export class People {
   /** What enrichment has learned, by stored key. */
   readonly changed = new Map<string, Profile>();
-  readonly #stored: Map<string, unknown>;
-
-  private constructor(stored: Map<string, unknown>) {
-    this.#stored = stored;
-  }
+  readonly #stored = new Map<string, unknown>();
 
   static async load(
     sql: Reader,
     batches: readonly { sourceId: number; enrichment: Enrichment; events: readonly IncomingEvent[] }[],
   ): Promise<People> {
-    const keys = new Set<string>();
-    for (const { sourceId, enrichment, events } of batches) {
-      if (enrichment.isEmpty) continue;
-      for (const { payload } of events)
-        for (const key of enrichment.identities(payload)) keys.add(scopedDigest(sourceId, key));
+    const people = new People();
+    const asked = new Set<string>();
+    // Twice, because the profile of an anonymous visitor can point to that of a known user.
+    for (let pass = 0; pass < 2; pass++) {
+      const keys = batches.flatMap(({ sourceId, enrichment, events }) => {
+        if (enrichment.isEmpty) return [];
+        const loaded = people.of(sourceId);
+        return events.flatMap(({ payload }) =>
+          enrichment.identities(payload, loaded).map((key) => scopedDigest(sourceId, key)),
+        );
+      });
+      const unread = [...new Set(keys)].filter((key) => !asked.has(key));
+      if (unread.length === 0) break;
+      for (const key of unread) asked.add(key);
+      for (const [key, profile] of await findProfiles(sql, unread)) people.#stored.set(key, profile);
     }
-    return new People(await findProfiles(sql, [...keys]));
+    return people;
   }
 
   of(sourceId: number): Profiles {
@@ -61,7 +67,10 @@ export function prepareEvent(
   now: number,
 ): PreparedEvent {
   const occurredAt = event.occurredAt ?? now;
-  const payload = enrichment.isEmpty ? event.payload : enrichment.apply(event.payload, occurredAt, profiles);
+  // A trait dated in the future would otherwise outrank every real change until then.
+  const payload = enrichment.isEmpty
+    ? event.payload
+    : enrichment.apply(event.payload, Math.min(occurredAt, now), profiles);
   const { issueRef, summary } = event.describe(payload);
   return {
     eventType: storable(event.eventType),

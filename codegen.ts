@@ -1,0 +1,22 @@
+import type { CodegenConfig } from '@graphql-codegen/cli';
+
+/** Typed operations from a client's `.graphql` files. As strings, they need no GraphQL library at run time. */
+function client(documents: string, documentMode: 'string' | 'documentNode'): CodegenConfig['generates'][string] {
+  return {
+    documents,
+    preset: 'client',
+    presetConfig: { fragmentMasking: false },
+    config: { documentMode, useTypeImports: true, enumsAsTypes: true, scalars: { JSON: 'unknown', DateTime: 'string' } },
+  };
+}
+
+export default {
+  schema: 'schema.graphql',
+  importExtension: '.js',
+  ignoreNoDocuments: true,
+  generates: {
+    'src/generated/cli/': client('src/cli/**/*.graphql', 'string'),
+    'src/generated/console/': client('src/console/**/*.graphql', 'documentNode'),
+    'test/generated/': client('test/**/*.graphql', 'string'),
+  },
+} satisfies CodegenConfig;

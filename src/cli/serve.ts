@@ -1,0 +1,30 @@
+import { startServer, type Server } from '../server/server.js';
+import { readSettings, type Settings } from '../server/settings.js';
+
+function banner({ app, adminToken, isFirstStart, url }: Server, settings: Settings): string {
+  // The link signs in. It is shown to a person, or once at first start, and otherwise kept out of log files.
+  const showsToken = settings.adminToken === undefined && (isFirstStart || process.stdout.isTTY);
+  const signIn = showsToken ? `#token=${adminToken}` : '';
+  const next =
+    app.catalog.sources.all().length === 0
+      ? 'Next: open the console and add a source, or try `sluice demo`.'
+      : 'Next: watch events in the console, or with `sluice tail`.';
+  return [
+    `Sluice is listening on ${url}`,
+    '',
+    `  Console   ${app.publicUrl}/${signIn}`,
+    `  GraphiQL  ${app.publicUrl}/graphql${signIn}`,
+    `  Data      ${settings.databaseUrl ? 'PostgreSQL' : settings.dataDir}`,
+    ...(settings.adminToken === undefined ? ['  Token     `sluice token` prints the admin token'] : []),
+    '',
+    next,
+  ].join('\n');
+}
+
+export async function serve(): Promise<void> {
+  const settings = readSettings(process.env);
+  const server = await startServer(settings);
+  // `once`, so that a second signal ends the process without waiting.
+  for (const signal of ['SIGINT', 'SIGTERM']) process.once(signal, () => void server.close());
+  console.log(banner(server, settings));
+}

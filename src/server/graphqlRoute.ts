@@ -1,0 +1,46 @@
+import type { IncomingMessage, ServerResponse } from 'node:http';
+import { Readable } from 'node:stream';
+import { Context, type App } from '../graphql/context.js';
+import { NEEDS_KEY, tokenIn, type Authenticator } from './auth.js';
+import type { Bodies } from './body.js';
+import { HttpError } from './http.js';
+import { sendPage } from './pages.js';
+import type { Yoga } from './yoga.js';
+
+export const GRAPHQL_PATH = '/graphql';
+
+export interface Gate {
+  app: App;
+  yoga: Yoga;
+  auth: Authenticator;
+}
+
+/** Refuses pages on other sites. They cannot have a key by accident, so this is a second line of defence. */
+export function isForeign({ headers: { origin, host } }: IncomingMessage, app: App): boolean {
+  if (origin === undefined) return false;
+  const page = URL.parse(origin);
+  return page?.host !== host && page?.origin !== new URL(app.publicUrl).origin;
+}
+
+/** GraphQL over HTTP and server-sent events, and GraphiQL for a browser. */
+export async function handleGraphql(
+  { app, yoga, auth }: Gate,
+  bodies: Bodies,
+  request: IncomingMessage,
+  response: ServerResponse,
+): Promise<void> {
+  const { method, headers } = request;
+  if (method === 'GET' && headers.accept?.includes('text/html') && headers.authorization === undefined) {
+    return sendPage(request, response, 'graphiql.html');
+  }
+  if (isForeign(request, app))
+    throw new HttpError(403, 'Pages on other sites may not use this API. Behind a proxy, set SLUICE_PUBLIC_URL.');
+  const principal = await auth.find(tokenIn(headers.authorization));
+  if (!principal) throw new HttpError(401, NEEDS_KEY, { 'www-authenticate': 'Bearer' });
+  await app.catalog.sync();
+  // The body is read here, within the same limits as ingest, and Yoga gets a copy of the request that replays it.
+  const body = await bodies.read(request, response);
+  const { 'content-encoding': _, 'content-length': __, ...plainHeaders } = headers;
+  const replay = Object.assign(Readable.from([body]), { method, url: request.url, headers: plainHeaders, socket: request.socket });
+  await yoga.handle(replay, response, { api: new Context(app, principal) });
+}

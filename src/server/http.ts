@@ -1,0 +1,28 @@
+import type { IncomingMessage, OutgoingHttpHeaders, ServerResponse } from 'node:http';
+
+/** A refusal with its own status. The message is safe to show. */
+export class HttpError extends Error {
+  readonly status: number;
+  readonly headers: OutgoingHttpHeaders;
+
+  constructor(status: number, message: string, headers: OutgoingHttpHeaders = {}) {
+    super(message);
+    this.status = status;
+    this.headers = headers;
+  }
+}
+
+export function sendJson(response: ServerResponse, status: number, body: unknown, headers?: OutgoingHttpHeaders): void {
+  const text = JSON.stringify(body);
+  response.writeHead(status, {
+    'content-type': 'application/json',
+    'content-length': Buffer.byteLength(text),
+    ...headers,
+  });
+  response.end(text);
+}
+
+export function requireMethod({ method = '' }: IncomingMessage, ...allowed: string[]): void {
+  if (!allowed.includes(method))
+    throw new HttpError(405, `Use ${allowed.join(' or ')}, not ${method}.`, { allow: allowed.join(', ') });
+}

@@ -1,0 +1,39 @@
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { join } from 'node:path';
+import { onTestFinished } from 'vitest';
+import { clientOf } from './client.js';
+import { freshEnvironment } from './database.js';
+
+export const BUILT_CLI = join(import.meta.dirname, '../../dist/cli/main.js');
+
+/** Runs the built command with only the given environment. It is killed after the test if it is still running. */
+export function runSluice(args: string[], environment = {}, command = BUILT_CLI) {
+  const child = spawn(process.execPath, [command, ...args], { env: { PATH: process.env.PATH, ...environment } });
+  const output = { stdout: '', stderr: '' };
+  for (const name of ['stdout', 'stderr'] as const) child[name].setEncoding('utf8').on('data', (text) => (output[name] += text));
+  const exited = once(child, 'close').then(([code, signal]) => ({ code, signal, ...output }));
+  const kill = (signal: NodeJS.Signals = 'SIGKILL') => (child.kill(signal), exited);
+  onTestFinished(() => kill().then(() => {}));
+
+  /** Resolves with the first match on standard output, and rejects if the process ends first. */
+  const printed = (pattern: RegExp) =>
+    new Promise<RegExpExecArray>((resolve, reject) => {
+      const look = () => {
+        const match = pattern.exec(output.stdout);
+        if (match) resolve(match);
+      };
+      look();
+      child.stdout.on('data', look);
+      void exited.then(({ stderr }) => reject(new Error(`sluice ended without printing ${pattern}: ${stderr}`)));
+    });
+  return { child, output, exited, kill, printed };
+}
+
+/** The built server as a process, with an admin client. Pass an earlier one's `environment` to start on the same data. */
+export async function spawnSluice(environment?: Record<string, string | undefined>, command = BUILT_CLI) {
+  environment ??= await freshEnvironment();
+  const running = runSluice(['serve'], environment, command);
+  const [, url] = await running.printed(/listening on (\S+)\n/);
+  return { ...clientOf(url!, environment.SLUICE_ADMIN_TOKEN ?? ''), ...running, environment };
+}

@@ -6,7 +6,12 @@ function client(documents: string, documentMode: 'string' | 'documentNode'): Cod
     documents,
     preset: 'client',
     presetConfig: { fragmentMasking: false },
-    config: { documentMode, useTypeImports: true, enumsAsTypes: true, scalars: { JSON: 'unknown', DateTime: 'string' } },
+    config: {
+      documentMode,
+      useTypeImports: true,
+      enumsAsTypes: true,
+      scalars: { JSON: 'unknown', DateTime: 'string' },
+    },
   };
 }
 

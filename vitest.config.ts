@@ -1,7 +1,9 @@
 import { configDefaults, defineConfig } from 'vitest/config';
 
 /** These need no database. Every other suite runs once on each. */
-const PURE = ['model', 'filters', 'steps', 'config', 'sources', 'destinations'].map((folder) => `test/${folder}/**/*.test.ts`);
+const PURE = ['model', 'filters', 'steps', 'config', 'sources', 'destinations'].map(
+  (folder) => `test/${folder}/**/*.test.ts`,
+);
 /** These use a database only as a means, so one is enough. */
 const ONCE = ['test/console/**/*.test.ts', 'test/project/**/*.test.ts'];
 const POSTGRESQL_ONLY = ['test/replicas/**/*.test.ts'];
@@ -18,7 +20,10 @@ export default defineConfig({
     reporters: ['default', './test/support/skipReporter.ts'],
     projects: [
       { extends: true, test: { name: 'once', include: [...PURE, ...ONCE] } },
-      { extends: true, test: { name: 'sqlite', ...WITH_DATABASE, exclude: [...WITH_DATABASE.exclude, ...POSTGRESQL_ONLY] } },
+      {
+        extends: true,
+        test: { name: 'sqlite', ...WITH_DATABASE, exclude: [...WITH_DATABASE.exclude, ...POSTGRESQL_ONLY] },
+      },
       {
         extends: true,
         test: {

@@ -9,6 +9,7 @@ import './evaluate.js';
 import './event.js';
 import './integration.js';
 import './integrationMutations.js';
+import './polling.js';
 import './pull.js';
 import { enforceRoles } from './roles.js';
 import './scalars.js';

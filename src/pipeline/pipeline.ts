@@ -14,6 +14,7 @@ import { Ingest } from './ingest/ingest.js';
 import { Leases } from './leases.js';
 
 export interface Pipeline extends Core {
+  leases: Leases;
   ingest: Ingest;
   feed: Feed;
   messages: Messages;
@@ -26,6 +27,8 @@ export interface PipelineOptions {
   store: Store;
   log: Logger;
   outbound: Outbound;
+  /** For github.com sources that name no secret. */
+  githubToken: string | undefined;
 }
 
 /** Starts everything that happens to an event after it has been read. */
@@ -50,6 +53,7 @@ export async function startPipeline({ store, log, outbound }: PipelineOptions): 
 
   return {
     ...core,
+    leases,
     ingest,
     feed,
     messages,

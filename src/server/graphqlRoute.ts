@@ -41,6 +41,11 @@ export async function handleGraphql(
   // The body is read here, within the same limits as ingest, and Yoga gets a copy of the request that replays it.
   const body = await bodies.read(request, response);
   const { 'content-encoding': _, 'content-length': __, ...plainHeaders } = headers;
-  const replay = Object.assign(Readable.from([body]), { method, url: request.url, headers: plainHeaders, socket: request.socket });
+  const replay = Object.assign(Readable.from([body]), {
+    method,
+    url: request.url,
+    headers: plainHeaders,
+    socket: request.socket,
+  });
   await yoga.handle(replay, response, { api: new Context(app, principal) });
 }

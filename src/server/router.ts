@@ -3,8 +3,9 @@ import { readState } from '../store/state.js';
 import { Bodies } from './body.js';
 import { refusalFor } from './failures.js';
 import { GRAPHQL_PATH, handleGraphql, type Gate } from './graphqlRoute.js';
-import { HttpError, sendJson } from './http.js';
+import { sendJson } from './http.js';
 import { INGEST_PREFIX, IngestRoute, SEGMENT_PREFIX } from './ingestRoute.js';
+import { handlePage } from './pages.js';
 
 const ERROR_CODES: Record<number, string> = {
   401: 'UNAUTHENTICATED',
@@ -25,7 +26,7 @@ export function createRouter(gate: Gate): RequestListener {
       const isReady = await readState(app.store.sql).then(Boolean, () => false);
       return sendJson(response, isReady ? 200 : 503, { status: isReady ? 'ok' : 'the database is not answering' });
     }
-    throw new HttpError(404, 'There is nothing at this address.');
+    return handlePage(request, response, path);
   }
 
   return (request, response) => {

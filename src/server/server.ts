@@ -72,7 +72,7 @@ export async function startServer(
       : keptSecret(dataDir, 'admin-token');
     writeDataFile(dataDir, 'server-url', url);
     const outbound = createOutbound({ allowNetworks: settings.allowNetworks, allowLoopback: isLoopback });
-    const pipeline = await startPipeline({ store, log, outbound });
+    const pipeline = await startPipeline({ store, log, outbound, githubToken: settings.githubToken });
     const app: App = { ...pipeline, publicUrl: settings.publicUrl ?? url, streams: new Streams() };
     const auth = new Authenticator(app.catalog, admin.value);
     app.catalog.on('change', ({ access }) => {

@@ -13,7 +13,11 @@ export function clientOf(url: string, token: string) {
   /** The whole GraphQL response, with its HTTP status. */
   async function request(query, variables?): Promise<any> {
     const headers = { 'content-type': 'application/json', authorization };
-    const response = await fetch(`${url}/graphql`, { method: 'POST', headers, body: stringifyJson({ query: String(query), variables }) });
+    const response = await fetch(`${url}/graphql`, {
+      method: 'POST',
+      headers,
+      body: stringifyJson({ query: String(query), variables }),
+    });
     return { status: response.status, ...(parseStored(await response.text()) as object) };
   }
 
@@ -42,14 +46,23 @@ export function clientOf(url: string, token: string) {
 
   async function post(path, body, headers = {}): Promise<any> {
     const text = typeof body === 'string' || body instanceof Uint8Array ? body : stringifyJson(body);
-    const response = await fetch(url + path, { method: 'POST', headers: { 'content-type': 'application/json', ...headers }, body: text as string });
+    const response = await fetch(url + path, {
+      method: 'POST',
+      headers: { 'content-type': 'application/json', ...headers },
+      body: text as string,
+    });
     return { status: response.status, ...((await response.json()) as object) };
   }
 
   /** The real graphql-ws client. It does not reconnect. */
   function webSocket() {
     const address = `${url.replace('http', 'ws')}/graphql`;
-    const client = createClient({ url: address, webSocketImpl: WebSocket, retryAttempts: 0, connectionParams: { authorization } });
+    const client = createClient({
+      url: address,
+      webSocketImpl: WebSocket,
+      retryAttempts: 0,
+      connectionParams: { authorization },
+    });
     onTestFinished(() => Promise.resolve(client.dispose()).catch(() => {}));
     return client;
   }
@@ -60,7 +73,8 @@ export function clientOf(url: string, token: string) {
     subscription.close = client.subscribe(
       { query: String(document), variables },
       {
-        next: ({ data, errors }) => (errors ? (subscription.error = errors) : subscription.received.push(Object.values(data!)[0])),
+        next: ({ data, errors }) =>
+          errors ? (subscription.error = errors) : subscription.received.push(Object.values(data!)[0]),
         error: (error) => (subscription.error = error),
         complete: () => {},
       },
@@ -84,11 +98,17 @@ export function clientOf(url: string, token: string) {
     /** Posts a signed GitHub webhook to a source that `createSource` returned. */
     sendWebhook({ name, webhookSecret }, event, payload, headers = {}) {
       const body = stringifyJson(payload);
-      const signed = { 'x-github-event': event, 'x-github-delivery': randomUUID(), 'x-hub-signature-256': hubSignature(webhookSecret, body) };
+      const signed = {
+        'x-github-event': event,
+        'x-github-delivery': randomUUID(),
+        'x-hub-signature-256': hubSignature(webhookSecret, body),
+      };
       return post(`/ingest/${name}`, body, { ...signed, ...headers });
     },
     async createSource(name, sourceType = 'HTTP', input = {}) {
-      const { eventSource, webhookSecret } = await mutate(operations.CreateSourceDocument, { input: { name, sourceType, ...input } });
+      const { eventSource, webhookSecret } = await mutate(operations.CreateSourceDocument, {
+        input: { name, sourceType, ...input },
+      });
       return { ...eventSource, webhookSecret };
     },
     /** Takes YAML, or an object in its shape. */
@@ -98,7 +118,9 @@ export function clientOf(url: string, token: string) {
     },
     setSecret: (name, value) => mutate(operations.SetSecretDocument, { input: { name, value } }),
     async createKey(role, input = {}) {
-      const { apiKey, token: made } = await mutate(operations.CreateKeyDocument, { input: { name: role.toLowerCase(), role, ...input } });
+      const { apiKey, token: made } = await mutate(operations.CreateKeyDocument, {
+        input: { name: role.toLowerCase(), role, ...input },
+      });
       return { id: apiKey.id, token: made };
     },
     events: (variables?) => all(operations.EventsDocument, variables),

@@ -11,7 +11,8 @@ export const BUILT_CLI = join(import.meta.dirname, '../../dist/cli/main.js');
 export function runSluice(args: string[], environment = {}, command = BUILT_CLI) {
   const child = spawn(process.execPath, [command, ...args], { env: { PATH: process.env.PATH, ...environment } });
   const output = { stdout: '', stderr: '' };
-  for (const name of ['stdout', 'stderr'] as const) child[name].setEncoding('utf8').on('data', (text) => (output[name] += text));
+  for (const name of ['stdout', 'stderr'] as const)
+    child[name].setEncoding('utf8').on('data', (text) => (output[name] += text));
   const exited = once(child, 'close').then(([code, signal]) => ({ code, signal, ...output }));
   const kill = (signal: NodeJS.Signals = 'SIGKILL') => (child.kill(signal), exited);
   onTestFinished(() => kill().then(() => {}));

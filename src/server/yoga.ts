@@ -37,8 +37,10 @@ function exactJson(): Plugin {
         }
       });
     },
-    onExecutionResult({ result, setResult }) {
-      if (result) setResult(isAsyncIterable(result) ? mapAsyncIterator(result, withStringify) : withStringify(result));
+    onExecutionResult(execution) {
+      const { result } = execution;
+      if (result)
+        execution.setResult(isAsyncIterable(result) ? mapAsyncIterator(result, withStringify) : withStringify(result));
     },
   };
 }

@@ -166,7 +166,9 @@ export function openSqlite(folder: string): Database {
         wrote: () => writer.wrote,
         commit: async () => void commit.run(),
         // After some errors, a full disk among them, SQLite has already rolled back.
-        rollback: async () => void (writing.inTransaction && writing.exec('ROLLBACK')),
+        async rollback() {
+          if (writing.inTransaction) writing.exec('ROLLBACK');
+        },
       };
     },
     prismaTransaction: (work) => prismaWriter.$transaction(work, PRISMA_TRANSACTION_LIMITS),

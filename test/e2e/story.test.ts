@@ -58,7 +58,7 @@ test(
 
     for (const target of [300, 700, 1200]) {
       const current = sluice;
-      let killed;
+      let killed: Promise<unknown> | undefined;
       const sender = async () => {
         for (;;) {
           const n = next++;

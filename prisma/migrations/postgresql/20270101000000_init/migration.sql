@@ -208,6 +208,16 @@ CREATE TABLE "PollCursor" (
 );
 
 -- CreateTable
+CREATE TABLE "RateLimit" (
+    "account" TEXT NOT NULL,
+    "fault" TEXT NOT NULL,
+    "message" TEXT NOT NULL,
+    "retryAt" DOUBLE PRECISION NOT NULL,
+
+    CONSTRAINT "RateLimit_pkey" PRIMARY KEY ("account")
+);
+
+-- CreateTable
 CREATE TABLE "PollLog" (
     "sourceId" INTEGER NOT NULL,
     "number" INTEGER NOT NULL,

@@ -181,6 +181,14 @@ CREATE TABLE "PollCursor" (
 );
 
 -- CreateTable
+CREATE TABLE "RateLimit" (
+    "account" TEXT NOT NULL PRIMARY KEY,
+    "fault" TEXT NOT NULL,
+    "message" TEXT NOT NULL,
+    "retryAt" REAL NOT NULL
+);
+
+-- CreateTable
 CREATE TABLE "PollLog" (
     "sourceId" INTEGER NOT NULL,
     "number" INTEGER NOT NULL,

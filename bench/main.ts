@@ -1,0 +1,48 @@
+// Measures the built server beside its peers and prints a Markdown report. Progress goes to standard error.
+import { resolve } from 'node:path';
+import { Command, InvalidArgumentError } from 'commander';
+import { delivery } from './scenarios/delivery.js';
+import { fanOut } from './scenarios/fanOut.js';
+import { ingest } from './scenarios/ingest.js';
+import { cleanUp } from './support/cleanup.js';
+import { report, type Row } from './support/report.js';
+import type { Options, Scenario } from './support/scenario.js';
+
+const SCENARIOS: Record<string, Scenario> = { delivery, ingest, 'fan-out': fanOut };
+
+function scenarioNames(list: string): string[] {
+  const names = list.split(',');
+  if (names.every((name) => Object.hasOwn(SCENARIOS, name))) return names;
+  throw new InvalidArgumentError(`Expected some of ${Object.keys(SCENARIOS).join(', ')}.`);
+}
+
+function wholeNumber(text: string): number {
+  if (/^\d{1,9}$/.test(text)) return Number(text);
+  throw new InvalidArgumentError('Expected a whole number.');
+}
+
+const options = new Command('npm run bench --')
+  .option('--only <names>', 'scenarios to run, with commas between', scenarioNames, Object.keys(SCENARIOS))
+  .option('--quick', 'a few seconds a scenario, for tuning', false)
+  .option('--seed <number>', 'varies the events and the filters', wholeNumber, 1)
+  .option('--profile <folder>', 'writes a CPU profile of each Sluice server there', (folder) => resolve(folder))
+  .parse()
+  .opts<Options & { only: string[] }>();
+
+for (const signal of ['SIGINT', 'SIGTERM']) process.once(signal, () => void cleanUp().then(() => process.exit(1)));
+
+const rows: Row[] = [];
+const failed: string[] = [];
+for (const name of options.only) {
+  console.error(`${name}…`);
+  try {
+    for await (const row of SCENARIOS[name]!(options)) rows.push(row);
+  } catch (error) {
+    console.error(error);
+    failed.push(name);
+    process.exitCode = 1;
+  } finally {
+    await cleanUp();
+  }
+}
+console.log(report(rows, failed, options));

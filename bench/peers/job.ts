@@ -1,0 +1,55 @@
+// What the two job queues share. Neither deduplicates, keeps order by issue or logs verdicts, all of which Sluice does.
+import { createHmac } from 'node:crypto';
+import { Pool } from 'undici';
+
+export interface Body {
+  sender?: { login: string };
+  issue?: { comments: number };
+  traits?: { email: string };
+  properties?: { revenue: number };
+}
+
+export const CONCURRENCY = Number(process.env.CONCURRENCY);
+export const BATCH = 500;
+const receiver = new Pool(process.env.RECEIVER_URL!, { connections: CONCURRENCY });
+const key = Buffer.from(process.env.SIGNING_KEY!.replace('whsec_', ''), 'base64');
+
+/** The workloads' filters, written by hand, which is the cheapest that a filter can be. */
+function isWanted({ sender, issue, traits, properties }: Body): boolean {
+  if (issue) return !sender!.login.endsWith('[bot]') && issue.comments >= 30;
+  return !traits!.email.endsWith('@test.example') && properties!.revenue >= 30;
+}
+
+/** Filters, then POSTs over a keep-alive pool, signed as Standard Webhooks specifies. */
+export async function deliver(id: string, payload: Body): Promise<void> {
+  if (!isWanted(payload)) return;
+  const body = Buffer.from(JSON.stringify(payload));
+  const timestamp = String(Math.floor(Date.now() / 1000));
+  const signature = createHmac('sha256', key).update(`${id}.${timestamp}.`).update(body).digest('base64');
+  const headers = {
+    'content-type': 'application/json',
+    'webhook-id': id,
+    'webhook-timestamp': timestamp,
+    'webhook-signature': `v1,${signature}`,
+  };
+  const response = await receiver.request({ method: 'POST', path: '/', headers, body });
+  await response.body.dump();
+  if (response.statusCode >= 300) throw new Error(`The receiver answered ${response.statusCode}.`);
+}
+
+/** Requests that arrive during one bulk insert share the next. Each is answered only after its commit. */
+export function groupCommit(insert: (bodies: Body[]) => Promise<unknown>): (body: Body) => Promise<void> {
+  let waiting: Body[] = [];
+  let committed = Promise.resolve();
+  return (body) => {
+    if (waiting.push(body) === 1) {
+      committed = committed.then(async () => {
+        await new Promise(setImmediate);
+        const bodies = waiting;
+        waiting = [];
+        await insert(bodies);
+      });
+    }
+    return committed;
+  };
+}

@@ -1,0 +1,71 @@
+// HTTP in, commit, filter, HTTP out, beside the same job on two PostgreSQL job queues (see peers/ for their set-up).
+// Every side gets the same events over 64 connections, and must deliver the same half of them, once each.
+import { cleanUp } from '../support/cleanup.js';
+import { flood } from '../support/load.js';
+import { startPostgres } from '../support/postgres.js';
+import { startPeer, type Server } from '../support/processes.js';
+import { CONCURRENCY, Receiver, SIGNING_KEY } from '../support/receiver.js';
+import { medianOf, rateRow, type Row } from '../support/report.js';
+import { interleave, measure, type Rates } from '../support/rounds.js';
+import type { Options } from '../support/scenario.js';
+import { DATABASES, startSluice, TOKEN } from '../support/sluice.js';
+import { REAL, SMALL, type BenchEvent } from '../support/workloads.js';
+
+const QUEUES = [
+  { name: 'pg-boss', file: 'pgBoss.ts' },
+  { name: 'graphile-worker', file: 'graphileWorker.ts' },
+];
+
+async function startQueue(name: string, file: string, receiver: Receiver): Promise<Server> {
+  const postgres = await startPostgres();
+  const env = {
+    TOKEN,
+    SIGNING_KEY,
+    DATABASE_URL: postgres.url,
+    RECEIVER_URL: receiver.url,
+    CONCURRENCY: String(CONCURRENCY),
+  };
+  const peer = await startPeer(name, file, env);
+  return { ...peer, pids: [...peer.pids, postgres.pid] };
+}
+
+async function round({ url, pids }: Server, receiver: Receiver, count: number, next: () => BenchEvent): Promise<Rates> {
+  const events = Array.from({ length: count }, next);
+  const expected = events.filter(({ wanted }) => wanted).map(({ sequence }) => sequence);
+  let sent = 0;
+  const rates = await measure(pids, count, async () => {
+    await flood(url, count, () => events[sent++]!);
+    await receiver.received(expected.length);
+  });
+  receiver.check(expected);
+  return rates;
+}
+
+export async function* delivery(options: Options): AsyncGenerator<Row> {
+  for (const workload of [REAL, SMALL]) {
+    const count = (workload === REAL ? 5000 : 12_500) * (options.quick ? 0.4 : 1);
+    const receiver = await new Receiver().start();
+    const servers: Server[] = [];
+    for (const database of DATABASES) {
+      const sluice = await startSluice(`delivery-${workload.name}`, options, database);
+      await receiver.connect(sluice, workload);
+      servers.push(sluice);
+    }
+    for (const { name, file } of QUEUES) servers.push(await startQueue(name, file, receiver));
+
+    const sides = servers.map((server) => {
+      const next = workload.events(options.seed);
+      return () => round(server, receiver, count, next);
+    });
+    const results = await interleave(options, sides, 3);
+    const queues = QUEUES.map(({ name }, index) => ({ name, rates: results[DATABASES.length + index]! }));
+    queues.sort((a, b) => medianOf(b.rates) - medianOf(a.rates));
+    for (const [index, database] of DATABASES.entries()) {
+      const work = `HTTP in to HTTP out, ${workload.label}, ${database}`;
+      // The target is set against the faster queue.
+      for (const [rank, { name, rates }] of queues.entries())
+        yield rateRow(work, results[index]!, name, rates, rank === 0 ? 4 : undefined);
+    }
+    await cleanUp();
+  }
+}

@@ -1,0 +1,73 @@
+// The destination of deliveries. It answers 204 at once and notes which events have come.
+import assert from 'node:assert/strict';
+import { randomBytes } from 'node:crypto';
+import { once } from 'node:events';
+import { createServer, type AddressInfo } from 'node:net';
+import { Webhook } from 'standardwebhooks';
+import { onCleanup } from './cleanup.js';
+import { readMessages } from './httpMessages.js';
+import type { Sluice } from './sluice.js';
+import { Tally } from './waiting.js';
+import { SOURCE, type Workload } from './workloads.js';
+
+export const SIGNING_KEY = `whsec_${randomBytes(32).toString('base64')}`;
+/** Sluice's default is 16. Every side gets this many. */
+export const CONCURRENCY = 64;
+const MARK = '"sequence":';
+const SAMPLE_EVERY = 100;
+
+export class Receiver {
+  url = '';
+  readonly #tally = new Tally();
+  #checked = 0;
+  readonly #sequences: number[] = [];
+  readonly #samples: [head: string, body: string][] = [];
+
+  async start(): Promise<this> {
+    const server = createServer((socket) => {
+      // A connection that breaks shows as a missing or repeated delivery.
+      socket.on('error', () => {}).unref();
+      readMessages(socket, (head, body) => {
+        const at = body.indexOf(MARK) + MARK.length;
+        this.#sequences.push(parseInt(body.toString('latin1', at, at + 12)));
+        if (this.#tally.count % SAMPLE_EVERY === 0) this.#samples.push([head, body.toString()]);
+        socket.write('HTTP/1.1 204 No Content\r\n\r\n');
+        this.#tally.add();
+      });
+    });
+    await once(server.listen(0, '127.0.0.1'), 'listening');
+    onCleanup(() => server.close());
+    this.url = `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
+    return this;
+  }
+
+  /** Gives Sluice the workload's source, and an integration that delivers here. */
+  async connect(sluice: Sluice, { source, filters }: Workload): Promise<void> {
+    await sluice.mutate('setSecret', { name: 'signing', value: SIGNING_KEY });
+    const destination = { type: 'webhook', url: this.url, signingSecret: 'signing' };
+    await sluice.apply({
+      sources: [source],
+      integrations: [
+        { name: 'receiver', sources: [SOURCE], filters, destination, delivery: { concurrency: CONCURRENCY } },
+      ],
+    });
+  }
+
+  /** Waits for this many deliveries since the last `check`. */
+  received(count: number): Promise<void> {
+    return this.#tally.reach(`${count} deliveries`, this.#checked + count);
+  }
+
+  /** Throws unless exactly these events have come since the last call, once each, and a sample is rightly signed. */
+  check(expected: readonly number[]): void {
+    this.#checked = this.#tally.count;
+    assert.deepEqual(
+      this.#sequences.splice(0).sort((a, b) => a - b),
+      expected,
+    );
+    for (const [head, body] of this.#samples.splice(0)) {
+      const headers = head.split('\r\n').map((line) => line.split(': '));
+      new Webhook(SIGNING_KEY).verify(body, Object.fromEntries(headers));
+    }
+  }
+}

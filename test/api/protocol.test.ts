@@ -1,0 +1,62 @@
+import { isEnumType, isInputObjectType, isObjectType, isSpecifiedScalarType } from 'graphql';
+import { auditServer } from 'graphql-http';
+import { expect, test } from 'vitest';
+import { schema } from '../../src/graphql/schema.js';
+import { startSluice } from '../support/server.js';
+
+test('the GraphQL over HTTP audit shows no error or warning', async () => {
+  const sluice = await startSluice();
+  const fetchFn = (url, init) =>
+    fetch(url, { ...init, headers: { ...init?.headers, authorization: `Bearer ${sluice.token}` } });
+  const results = await auditServer({ url: `${sluice.url}/graphql`, fetchFn });
+  expect(results.length).toBeGreaterThan(50);
+  expect(results.filter(({ status }) => status === 'error' || status === 'warn').map(({ name }) => name)).toEqual([]);
+});
+
+test('every type, field, argument and enum value is described', () => {
+  const types = Object.values(schema.getTypeMap()).filter(
+    (type) => !type.name.startsWith('__') && !isSpecifiedScalarType(type),
+  );
+  const parts = types.flatMap((type) => {
+    const members = isEnumType(type)
+      ? type.getValues()
+      : isObjectType(type) || isInputObjectType(type)
+        ? Object.values(type.getFields())
+        : [];
+    return [type, ...members.flatMap((member) => [member, ...(member.args ?? [])])].map((part) => ({
+      in: type.name,
+      ...part,
+    }));
+  });
+  expect(parts.filter(({ description }) => !description).map((part) => `${part.in}.${part.name}`)).toEqual([]);
+});
+
+test('queries and mutations run over WebSocket, and a refused one leaves the connection open', async () => {
+  const sluice = await startSluice();
+  const client = sluice.webSocket();
+  const live = sluice.subscribe('subscription { activity(after: "0") { type } }', {}, client);
+  const run = (query) => client.iterate({ query }).next();
+
+  await expect(run('{')).rejects.toMatchObject([{ message: expect.stringContaining('Syntax Error') }]);
+  const deep = `{ events { nodes { ${'decision { event { '.repeat(10)} id ${'} }'.repeat(10)} } } }`;
+  await expect(run(deep)).rejects.toMatchObject([{ message: expect.stringContaining('depth limit') }]);
+  expect(
+    (await run('mutation { createEventSource(input: { name: "shop", sourceType: HTTP }) { eventSource { name } } }'))
+      .value,
+  ).toEqual({
+    data: { createEventSource: { eventSource: { name: 'shop' } } },
+  });
+  await sluice.send('shop', {});
+  await expect.poll(() => live.received).toEqual([{ type: 'EVENT_ALLOWED' }]);
+});
+
+test('integers past 2^53 are exact in variables, literals and results', async () => {
+  const sluice = await startSluice();
+  const ask = (value) =>
+    sluice.query(
+      `query($payload: JSON) { evaluate(input: { eventType: "x", payload: $payload, condition: { field: "id", operator: "equals", value: ${value} } }) { output } }`,
+      { payload: { id: 9007199254740993n } },
+    );
+  expect(await ask('9007199254740993')).toEqual({ output: { id: 9007199254740993n } });
+  expect(await ask('9007199254740992')).toEqual({ output: null });
+});

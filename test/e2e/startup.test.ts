@@ -1,0 +1,38 @@
+import { expect, test } from 'vitest';
+import { freshEnvironment } from '../support/database.js';
+import { runSluice, spawnSluice } from '../support/process.js';
+
+test('the first start prints both addresses with a sign-in link, and later ones keep the token out of logs', async () => {
+  const environment = await freshEnvironment({ SLUICE_ADMIN_TOKEN: undefined });
+  const first = await spawnSluice(environment);
+  const [, token] = await first.printed(/Console +http\S+#token=(\S+)\n +GraphiQL +http\S+\/graphql[^]*Next: /);
+  expect(await first.as(token).query('{ viewer { role } }')).toEqual({ role: 'ADMIN' });
+  await first.kill('SIGTERM');
+
+  const second = await spawnSluice(environment);
+  await second.printed(/Next: /);
+  expect(second.output.stdout + second.output.stderr).not.toContain(token);
+});
+
+test('a second process on one SQLite folder is refused, and the first goes on', async () => {
+  const first = await spawnSluice(await freshEnvironment({ DATABASE_URL: undefined }));
+  expect(await runSluice(['serve'], first.environment).exited).toMatchObject({
+    code: expect.toSatisfy(Boolean),
+    stderr: expect.stringContaining('Another Sluice process'),
+  });
+  expect(await first.createSource('shop')).toMatchObject({ name: 'shop' });
+});
+
+test('every wrong setting is named at start', async () => {
+  const wrong = {
+    PORT: 'http',
+    SLUICE_ADMIN_TOKEN: 'short',
+    DATABASE_URL: 'mysql://x',
+    SLUICE_ALLOW_NETWORKS: '10.0.0.0/99',
+    SLUICE_PUBLIC_URL: 'example.com',
+  };
+  const { code, stderr } = await runSluice(['serve'], await freshEnvironment(wrong)).exited;
+  expect(code).not.toBe(0);
+  for (const name of Object.keys(wrong)) expect(stderr).toContain(name);
+  expect(stderr).not.toMatch(/\n +at /);
+});

@@ -1,0 +1,42 @@
+import { expect } from 'vitest';
+import { startReceiver, type Responder } from '../fakes/receiver.js';
+import { startSluice } from '../support/server.js';
+
+export const QUICK_RETRY = { firstDelay: '10ms', maxDelay: '50ms' };
+
+export const configOf = (integration, source = {}) => ({
+  sources: [{ name: 'in', type: 'http', configuration: { refPointer: '/issue' }, ...source }],
+  integrations: [{ name: 'out', sources: ['in'], ...integration }],
+});
+
+/** A source `in`, whose events name their issue, and an integration `out` that posts them to a receiver. */
+export async function withWebhook(integration = {}, responder?: Responder) {
+  const [sluice, receiver] = await Promise.all([startSluice(), startReceiver(responder)]);
+  const configure = (changes = {}) =>
+    configOf({
+      destination: { type: 'webhook', url: receiver.url },
+      delivery: { retry: QUICK_RETRY },
+      ...integration,
+      ...changes,
+    });
+  await sluice.apply(configure());
+  return { sluice, receiver, configure };
+}
+
+export const numbers = (requests) => requests.map(({ json }) => json.n);
+export const sorted = (list) => [...list].sort((one, other) => one - other);
+export const series = (count, fields: (n: number) => object = () => ({})) =>
+  Array.from({ length: count }, (_, n) => ({ n, ...fields(n) }));
+
+/** Waits until the deliveries, by id, have these statuses. */
+export function expectStatuses(sluice, statuses) {
+  return expect
+    .poll(async () => (await sluice.deliveries()).sort((one, other) => one.id - other.id).map(({ status }) => status))
+    .toEqual(statuses);
+}
+
+/** Calls releaseDeliveries, retryDeliveries or discardDeliveries, and returns the count. */
+export async function act(sluice, verb, input: object = { integrationId: 'out' }) {
+  const mutation = `mutation($input: DeliverySelectionInput!) { ${verb}Deliveries(input: $input) { count userErrors { message } } }`;
+  return (await sluice.mutate(mutation, { input })).count;
+}

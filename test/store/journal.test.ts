@@ -1,0 +1,88 @@
+import { expect, onTestFinished, test } from 'vitest';
+import { listActivity } from '../../src/store/activity.js';
+import { openStore } from '../../src/store/store.js';
+import { freshEnvironment, provider } from '../support/database.js';
+
+async function options() {
+  const { SLUICE_DATA_DIR, DATABASE_URL } = await freshEnvironment();
+  return { dataDir: SLUICE_DATA_DIR!, databaseUrl: DATABASE_URL, secretKey: 'k'.repeat(32) };
+}
+
+async function open(given?) {
+  const store = await openStore(given ?? (await options()));
+  onTestFinished(() => store.close());
+  return store;
+}
+
+const logged = async (store) =>
+  (await listActivity(store.sql, {}, { order: 'ASC', limit: 1000 })).map(({ id, detail }) => [id, detail]);
+
+test('commits wait for the disk', async () => {
+  const { journal } = await open();
+  const [setting, expected] =
+    provider === 'sqlite'
+      ? ['SELECT * FROM pragma_synchronous', { synchronous: 2 }]
+      : ['SHOW synchronous_commit', { synchronous_commit: 'on' }];
+  expect(await journal.run((tx) => tx.sql.all(setting))).toEqual([expected]);
+});
+
+test('jobs that arrive together share one commit', async () => {
+  const store = await open();
+  const before = store.journal.state.commits;
+  await Promise.all(
+    Array.from({ length: 100 }, (_, n) =>
+      store.journal.run(async (tx) => tx.log({ type: 'POLL_FAILED', detail: `${n}` })),
+    ),
+  );
+  expect(store.journal.state.commits).toBe(before + 1);
+  expect(await logged(store)).toHaveLength(100);
+});
+
+test('a job that fails takes no other with it, and leaves no row and no gap', async () => {
+  const store = await open();
+  const job = (name) =>
+    store.journal.run(async (tx) => {
+      tx.log({ type: 'POLL_FAILED', detail: name });
+      await tx.sql.run('INSERT INTO "Profile" (key, traits) VALUES (?, ?)', name, name === 'bad-sql' ? null : '{}');
+      if (name === 'throws') throw new Error(name);
+    });
+  const results = await Promise.allSettled(['a', 'throws', 'b', 'bad-sql', 'c'].map(job));
+  expect(results.map(({ status }) => status === 'fulfilled')).toEqual([true, false, true, false, true]);
+  expect(await logged(store)).toEqual([
+    [1, 'a'],
+    [2, 'b'],
+    [3, 'c'],
+  ]);
+  expect((await store.prisma.profile.findMany({ orderBy: { key: 'asc' } })).map(({ key }) => key)).toEqual([
+    'a',
+    'b',
+    'c',
+  ]);
+});
+
+test('readers see nothing uncommitted, and cannot write', async () => {
+  const store = await open();
+  const seen = await store.journal.run(async (tx) => {
+    await tx.sql.run(`INSERT INTO "Profile" (key, traits) VALUES ('a', '{}')`);
+    return [await store.sql.all('SELECT key FROM "Profile"'), await store.prisma.profile.count()];
+  });
+  expect(seen).toEqual([[], 0]);
+  await expect(store.prisma.profile.create({ data: { key: 'b', traits: '{}' } })).rejects.toThrow(/read-?only/i);
+});
+
+test('numbers past 2^31 are kept', async () => {
+  const store = await open();
+  await store.journal.run(async (tx) => {
+    tx.state.lastActivity = 2 ** 40;
+    tx.log({ type: 'POLL_FAILED', eventId: 2 ** 41, detail: 'far' });
+  });
+  expect(await logged(store)).toEqual([[2 ** 40 + 1, 'far']]);
+  expect(await store.prisma.activity.findFirst()).toMatchObject({ id: 2n ** 40n + 1n, eventId: 2n ** 41n });
+});
+
+test('another secret key is refused', async () => {
+  const given = await options();
+  await (await openStore(given)).close();
+  await expect(openStore({ ...given, secretKey: 'x'.repeat(32) })).rejects.toThrow('another secret key');
+  expect((await open(given)).journal.state.lastEvent).toBe(0);
+});

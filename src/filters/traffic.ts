@@ -67,12 +67,17 @@ export class TrafficProfile {
   }
 
   /** Only allowed events count towards the noisiest actors and types. */
-  add({ eventType, attributes, payload }: Subject, allowed = true): void {
+  add(subject: Subject, allowed = true): void {
+    const { eventType, attributes, payload } = subject;
     this.#events++;
     this.#record(this.payload, payload.exact);
     this.#record(this.attributes, attributes ?? {});
     addName(this.eventTypes, eventType);
-    if (!allowed) return;
+    if (allowed) this.addNoise(subject);
+  }
+
+  /** Counts an allowed event towards the noisiest actors and types alone, which costs far less than `add`. */
+  addNoise({ eventType, payload }: Subject): void {
     addName(this.#allowedTypes, eventType);
     for (const { keys, names } of this.#allowedActors) {
       const actor = valueAt(payload.value, ...keys);

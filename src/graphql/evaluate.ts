@@ -1,7 +1,8 @@
-import { evaluate, type Evaluation } from '../actions/evaluate.js';
+import { evaluate, type Evaluation, type EvaluationTrace } from '../actions/evaluate.js';
 import { Payload } from '../model/payload.js';
 import { builder } from './builder.js';
 import { FiltersInput } from './filters.js';
+import { ABOUT_TRACE, RuleTraceRef, TraceRef } from './trace.js';
 import { attempt, resultType } from './userErrors.js';
 
 const EvaluateInput = builder.inputType('EvaluateInput', {
@@ -17,6 +18,15 @@ const EvaluateInput = builder.inputType('EvaluateInput', {
   }),
 });
 
+const EvaluationTraceRef = builder.objectRef<EvaluationTrace>('EvaluationTrace').implement({
+  description: 'What each rule found in the sample.',
+  fields: (t) => ({
+    include: t.expose('include', { type: [RuleTraceRef], description: ABOUT_TRACE.include }),
+    exclude: t.expose('exclude', { type: [RuleTraceRef], description: ABOUT_TRACE.exclude }),
+    condition: t.expose('condition', { type: TraceRef, nullable: true, description: 'Null when none was given.' }),
+  }),
+});
+
 const EvaluationRef = resultType<Evaluation>('Evaluation', 'What rules make of one event.', (t) => ({
   allowed: t.exposeBoolean('allowed', { nullable: true, description: 'Null when there are userErrors.' }),
   matchedRule: t.exposeString('matchedRule', {
@@ -27,6 +37,13 @@ const EvaluationRef = resultType<Evaluation>('Evaluation', 'What rules make of o
     type: 'JSON',
     nullable: true,
     description: 'The payload after steps. Null when the event is dropped.',
+  }),
+  step: t.exposeInt('step', { nullable: true, description: 'The number of the step that dropped the event, from 1.' }),
+  trace: t.field({
+    type: EvaluationTraceRef,
+    nullable: true,
+    description: 'Why each rule held or did not. Null when there are userErrors.',
+    resolve: ({ trace }) => trace?.(),
   }),
 }));
 

@@ -29,7 +29,7 @@ export const IntegrationPayload = resultType<{ integration: Integration }>(
   }),
 );
 
-const KeyPayload = resultType<{ integration: Integration }>(
+export const KeyPayload = resultType<{ integration: Integration }>(
   'CreateIntegrationPayload',
   'An integration with its new signing key.',
   (t) => ({
@@ -77,6 +77,11 @@ const UpdateInput = builder.inputType('UpdateIntegrationInput', {
     sources: t.stringList({ description: ABOUT_SOURCES }),
     ...partFields(t),
   }),
+});
+
+export const IntegrationChangesInput = builder.inputType('IntegrationChangesInput', {
+  description: 'Unsaved changes to an integration. A field that is left out stays as it is, and null removes it.',
+  fields: (t) => ({ sources: t.stringList({ description: ABOUT_SOURCES }), ...partFields(t) }),
 });
 
 const IdInput = builder.inputType('IntegrationIdInput', {

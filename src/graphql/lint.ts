@@ -1,5 +1,13 @@
+import { draftOf, savedDraft } from '../actions/draft.js';
+import { lintDraft } from '../actions/lint.js';
 import type { Warning, WarningKind } from '../filters/lint.js';
+import type { Integration, Source } from '../pipeline/resources.js';
 import { builder } from './builder.js';
+import type { Context } from './context.js';
+import { draftFields, draftInput } from './draft.js';
+import { IntegrationPayload, KeyPayload } from './integrationMutations.js';
+import { SourcePayload } from './sourceMutations.js';
+import { attempt, resultType } from './userErrors.js';
 
 const WarningKindRef = builder.enumType('WarningKind', {
   description: 'The mistakes that lint looks for.',
@@ -22,3 +30,49 @@ export const WarningRef = builder.objectRef<Warning>('Warning').implement({
     }),
   }),
 });
+
+async function warningsOn(saved: Source | Integration | undefined, { app }: Context): Promise<Warning[]> {
+  return saved ? (await lintDraft(app, savedDraft(saved))).warnings : [];
+}
+
+const ABOUT_WARNINGS = 'What recent traffic suggests is wrong with its filters. They are saved all the same.';
+
+builder.objectField(SourcePayload, 'warnings', (t) =>
+  t.field({
+    type: [WarningRef],
+    description: ABOUT_WARNINGS,
+    resolve: ({ eventSource }, _, { api }) => warningsOn(eventSource, api),
+  }),
+);
+
+for (const payload of [IntegrationPayload, KeyPayload]) {
+  builder.objectField(payload, 'warnings', (t) =>
+    t.field({
+      type: [WarningRef],
+      description: ABOUT_WARNINGS,
+      resolve: ({ integration }, _, { api }) => warningsOn(integration, api),
+    }),
+  );
+}
+
+const LintInput = builder.inputType('LintFiltersInput', {
+  description: 'The filters to lint: those of a source, or those of an integration.',
+  fields: draftFields,
+});
+
+const LintResult = resultType<{ warnings: Warning[]; sampled: number }>('LintResult', 'What lint found.', (t) => ({
+  warnings: t.field({ type: [WarningRef], description: 'At most 50.', resolve: ({ warnings }) => warnings ?? [] }),
+  sampled: t.int({
+    description: 'How many events they were checked against. With none, there are no warnings.',
+    resolve: ({ sampled }) => sampled ?? 0,
+  }),
+}));
+
+builder.queryField('lintFilters', (t) =>
+  t.field({
+    type: LintResult,
+    description: 'Checks saved or unsaved filters against a sample of recent events. Stores nothing.',
+    args: { input: t.arg({ type: LintInput, required: true, description: 'The filters.' }) },
+    resolve: (_, { input }, { api: { app } }) => attempt(() => lintDraft(app, draftOf(app, draftInput(input)))),
+  }),
+);

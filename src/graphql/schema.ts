@@ -1,22 +1,27 @@
 import type { GraphQLSchema } from 'graphql';
 import './activity.js';
 import './apiKey.js';
+import './backtest.js';
 import './blueprint.js';
 import { builder } from './builder.js';
-import './callEstimate.js';
 import './config.js';
 import './delivery.js';
 import './evaluate.js';
 import './event.js';
+import './explanation.js';
 import './integration.js';
 import './integrationMutations.js';
 import './lint.js';
+import './overview.js';
 import './polling.js';
 import './pull.js';
+import './replay.js';
+import './revision.js';
 import { enforceRoles } from './roles.js';
 import './scalars.js';
 import './secret.js';
 import './source.js';
 import './sourceMutations.js';
+import './traffic.js';
 
 export const schema: GraphQLSchema = enforceRoles(builder.toSchema());

@@ -1,5 +1,6 @@
 import type { InputFieldBuilder } from '@pothos/core';
-import { patched, type Patch } from '../actions/patch.js';
+import { withLists } from '../actions/draft.js';
+import type { Patch } from '../actions/patch.js';
 import { createSource, deleteSource, rotateWebhookSecret, updateSource } from '../actions/sources.js';
 import type { Source } from '../pipeline/resources.js';
 import { builder } from './builder.js';
@@ -124,11 +125,7 @@ builder.mutationFields((t) => {
       resolve: (_, { input: { sourceId, expectedRevision, filters } }, { api: { app, author } }) =>
         attempt(async () => ({
           eventSource: await updateSource(app, { author, expectedRevision }, sourceId, (current) => ({
-            // A null list is left out too: only an empty one removes rules.
-            filters: patched(current.filters, {
-              include: filters.include ?? undefined,
-              exclude: filters.exclude ?? undefined,
-            }),
+            filters: withLists(current.filters, filters),
           })),
         })),
     }),

@@ -191,11 +191,10 @@ CREATE TABLE "Tally" (
     "hour" INTEGER NOT NULL,
     "type" INTEGER NOT NULL,
     "sourceId" INTEGER NOT NULL,
-    "integrationId" INTEGER NOT NULL,
     "rule" TEXT NOT NULL,
-    "count" INTEGER NOT NULL,
+    "count" BIGINT NOT NULL,
 
-    CONSTRAINT "Tally_pkey" PRIMARY KEY ("hour","type","sourceId","integrationId","rule")
+    CONSTRAINT "Tally_pkey" PRIMARY KEY ("hour","type","sourceId","rule")
 );
 
 -- CreateTable

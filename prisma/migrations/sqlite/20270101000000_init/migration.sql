@@ -164,11 +164,10 @@ CREATE TABLE "Tally" (
     "hour" INTEGER NOT NULL,
     "type" INTEGER NOT NULL,
     "sourceId" INTEGER NOT NULL,
-    "integrationId" INTEGER NOT NULL,
     "rule" TEXT NOT NULL,
-    "count" INTEGER NOT NULL,
+    "count" BIGINT NOT NULL,
 
-    PRIMARY KEY ("hour", "type", "sourceId", "integrationId", "rule")
+    PRIMARY KEY ("hour", "type", "sourceId", "rule")
 ) WITHOUT ROWID;
 
 -- CreateTable

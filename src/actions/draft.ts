@@ -1,0 +1,75 @@
+// Rules that may not be saved, beside the saved ones that they would replace.
+import { checkIntegration } from '../config/integration.js';
+import { parseSourceFilters, type RuleList } from '../filters/sourceFilters.js';
+import type { IntegrationDefinition, SourceFilters } from '../model/definitions.js';
+import { InputError } from '../model/errors.js';
+import type { Core } from '../pipeline/core.js';
+import { Source, type Integration } from '../pipeline/resources.js';
+import { draftIntegration } from './integrations.js';
+import { requireIntegration, requireSource } from './lookup.js';
+import { patched, type Patch } from './patch.js';
+
+type GivenLists = Partial<Record<RuleList, unknown>>;
+
+export interface DraftInput {
+  sourceId?: string | null;
+  filters?: GivenLists | null;
+  integrationId?: string | null;
+  integration?: Patch | null;
+  changes?: Patch | null;
+}
+
+export interface SourceDraft {
+  source: Source;
+  filters: SourceFilters;
+}
+
+export interface IntegrationDraft {
+  saved: Integration | null;
+  definition: IntegrationDefinition;
+}
+
+export type Draft = SourceDraft | IntegrationDraft;
+
+/** A null list is left out too: only an empty one removes rules. */
+export function withLists(saved: SourceFilters, { include, exclude }: GivenLists): Patch {
+  return { include: include ?? saved.include, exclude: exclude ?? saved.exclude };
+}
+
+export function savedDraft(saved: Source | Integration): Draft {
+  return saved instanceof Source
+    ? { source: saved, filters: saved.definition.filters }
+    : { saved, definition: saved.definition };
+}
+
+export function draftOf(core: Core, { sourceId, filters, integrationId, integration, changes }: DraftInput): Draft {
+  const isSource = (sourceId ?? filters) != null;
+  const isIntegration = (integrationId ?? integration ?? changes) != null;
+  if (isSource === isIntegration)
+    throw new InputError('Give either a source (sourceId) or an integration (integrationId, integration or both).');
+  if (isSource) {
+    if (sourceId == null) throw new InputError('Say which source these filters are for.', ['sourceId']);
+    const source = requireSource(core, sourceId);
+    return { source, filters: parseSourceFilters(withLists(source.definition.filters, filters ?? {}), ['filters']) };
+  }
+
+  if (changes && (integration || integrationId == null))
+    throw new InputError('Give changes with an integrationId, and without a whole integration.', ['changes']);
+  const saved = integrationId == null ? null : requireIntegration(core, integrationId);
+  const definition = integration
+    ? draftIntegration(core, integration, ['integration'])
+    : checkIntegration(patched(saved?.definition ?? {}, changes ?? {}), ['changes']);
+  for (const [position, name] of definition.sources.entries()) {
+    if (!core.catalog.sources.named(name))
+      throw new InputError(`No source is named "${name}".`, [
+        integration ? 'integration' : 'changes',
+        'sources',
+        position,
+      ]);
+  }
+  return { saved, definition };
+}
+
+export function sourcesNamedIn({ catalog }: Core, names: Iterable<string>): Source[] {
+  return [...new Set(names)].flatMap((name) => catalog.sources.named(name) ?? []);
+}

@@ -1,0 +1,17 @@
+import { setImmediate } from 'node:timers/promises';
+
+const TURN = 3;
+
+/** Shares the event loop during long work. Awaiting the store does not, because SQLite answers at once. */
+export class Pacer {
+  #turnEnds = performance.now() + TURN;
+
+  get isDue(): boolean {
+    return performance.now() > this.#turnEnds;
+  }
+
+  async pause(): Promise<void> {
+    await setImmediate();
+    this.#turnEnds = performance.now() + TURN;
+  }
+}

@@ -1,0 +1,148 @@
+import { setImmediate } from 'node:timers/promises';
+import type { Activity } from '../model/activity.js';
+import { InputError, LimitError } from '../model/errors.js';
+import type { EventRecord, StoredEvent } from '../model/event.js';
+import { LIMITS } from '../model/limits.js';
+import type { Core } from '../pipeline/core.js';
+import { judge, type Decision } from '../pipeline/decide/judge.js';
+import { recordDecisions } from '../pipeline/decide/record.js';
+import type { Integration } from '../pipeline/resources.js';
+import { latestDecisions } from '../store/activity.js';
+import type { Reader } from '../store/database.js';
+import { deliveriesOfEvents } from '../store/deliveries.js';
+import { findEvents, leadingBatch, scanEvents, withPayloads } from '../store/events.js';
+import { idsInPeriod, type Period } from '../store/select.js';
+import { numberFrom, requireIntegration, requireSource } from './lookup.js';
+
+export interface ReplayRequest extends Period {
+  eventIds?: string[] | null;
+  sourceId?: string | null;
+  integrationId?: string | null;
+  onlyBlocked?: boolean | null;
+  preview?: boolean | null;
+  redeliver?: boolean | null;
+  backfill?: boolean | null;
+}
+
+const NO_COUNTS = {
+  events: 0,
+  allowed: 0,
+  blocked: 0,
+  failed: 0,
+  newlyAllowed: 0,
+  newlyBlocked: 0,
+  deliveries: 0,
+  alreadyDelivered: 0,
+  undecided: 0,
+};
+
+export type ReplayCounts = typeof NO_COUNTS;
+
+const BATCH_EVENTS = 1000;
+
+/** All the ids are checked before the first batch, so that a bad one changes nothing. */
+async function* eventsWithIds({ store: { sql }, catalog }: Core, given: string[]): AsyncGenerator<StoredEvent[]> {
+  if (given.length > LIMITS.batchEvents)
+    throw new LimitError(`A replay takes at most ${LIMITS.batchEvents} ids. Use a time range for more.`, ['eventIds']);
+  const ids = given.map((id, position) => numberFrom(id, 'an event id', ['eventIds', position]));
+  const found = await findEvents(sql, ids);
+  for (const [position, id] of ids.entries()) {
+    const event = found.get(id);
+    if (!event) throw new InputError(`There is no event ${id}.`, ['eventIds', position]);
+    // Integrations name their sources, and another source may have taken the name since.
+    if (catalog.sources.withId(event.sourceId)?.deleted)
+      throw new InputError(`The source of event ${id} has been deleted.`, ['eventIds', position]);
+  }
+  const rest = [...found.values()].sort((one, other) => one.id - other.id);
+  while (rest.length > 0) {
+    const { length } = leadingBatch(rest.slice(0, BATCH_EVENTS), ({ size }) => size);
+    yield await withPayloads(sql, rest.splice(0, length));
+  }
+}
+
+async function chosenEvents(core: Core, request: ReplayRequest): Promise<AsyncGenerator<StoredEvent[]>> {
+  const { eventIds, sourceId, since, until } = request;
+  if (eventIds && (sourceId ?? since ?? until) == null) return eventsWithIds(core, eventIds);
+  if (eventIds || sourceId == null) throw new InputError('Give either eventIds, or a sourceId with a time range.');
+  const { sql, journal } = core.store;
+  const source = requireSource(core, sourceId);
+  const { above, below } = await idsInPeriod(sql, 'Event', request);
+  // Without an end, a source that keeps receiving would keep the replay going.
+  const end = Math.min(below, (await journal.refresh()).lastEvent + 1);
+  return scanEvents(sql, { sourceId: source.id }, { above, below: end, order: 'ASC' });
+}
+
+/** Tells whether an integration has a delivery, in any state, that carries one of these events. */
+async function deliveryCheck(
+  sql: Reader,
+  events: readonly EventRecord[],
+): Promise<(integration: Integration, event: EventRecord) => boolean> {
+  const deliveries = await deliveriesOfEvents(
+    sql,
+    events.map(({ id }) => id),
+  );
+  const pairs = new Set(deliveries.map(({ integrationId, carries }) => `${integrationId} ${carries}`));
+  return (integration, event) => pairs.has(`${integration.id} ${event.id}`);
+}
+
+/** Stores decisions, and returns how many deliveries it left out because another replay has made them meanwhile. */
+function record({ store }: Core, decisions: Decision[], redeliver: boolean): Promise<number> {
+  return store.journal.run(async (tx) => {
+    const owing = redeliver ? [] : decisions.filter(({ owed }) => owed.length > 0).map(({ event }) => event);
+    const has = await deliveryCheck(tx.sql, owing);
+    const fresh = decisions.map((decision) => ({
+      ...decision,
+      owed: decision.owed.filter(({ integration, event }) => !has(integration, event)),
+    }));
+    await recordDecisions(tx, fresh, { replay: true });
+    return countOwed(decisions) - countOwed(fresh);
+  });
+}
+
+function countOwed(decisions: readonly Decision[]): number {
+  return decisions.reduce((sum, { owed }) => sum + owed.length, 0);
+}
+
+function countVerdict(counts: ReplayCounts, { verdict }: Decision, earlier: Activity | undefined): void {
+  const wasAllowed = earlier?.type === 'EVENT_ALLOWED';
+  counts.events++;
+  counts[verdict === null ? 'failed' : verdict.allowed ? 'allowed' : 'blocked']++;
+  if (verdict && verdict.allowed !== wasAllowed) counts[wasAllowed ? 'newlyBlocked' : 'newlyAllowed']++;
+}
+
+/** Decides stored events again under the saved rules, oldest first. Each batch commits by itself. */
+export async function replayEvents(core: Core, request: ReplayRequest): Promise<ReplayCounts> {
+  const { sql } = core.store;
+  const only = request.integrationId == null ? null : requireIntegration(core, request.integrationId);
+  const redeliver = request.redeliver ?? false;
+  const counts = { ...NO_COUNTS };
+
+  for await (const events of await chosenEvents(core, request)) {
+    const earlier = await latestDecisions(
+      sql,
+      events.map(({ id }) => id),
+    );
+    // The worker does not look for deliveries, so it would repeat those made here for an event that it has yet to decide.
+    const decided = events.filter(({ id }) => earlier.has(id));
+    counts.undecided += events.length - decided.length;
+    const rest = decided.filter(({ id }) => !request.onlyBlocked || earlier.get(id)?.type !== 'EVENT_ALLOWED');
+    const has = await deliveryCheck(sql, redeliver ? [] : rest);
+    const wants = (integration: Integration, event: StoredEvent): boolean => {
+      if (only && integration.id !== only.id) return false;
+      if (!has(integration, event)) return true;
+      counts.alreadyDelivered++;
+      return false;
+    };
+
+    do {
+      await setImmediate();
+      const decisions = await judge(core.catalog, rest, { wants, backfill: request.backfill ?? false });
+      rest.splice(0, decisions.length);
+      const overtaken = request.preview || decisions.length === 0 ? 0 : await record(core, decisions, redeliver);
+      counts.alreadyDelivered += overtaken;
+      counts.deliveries += countOwed(decisions) - overtaken;
+      for (const decision of decisions) countVerdict(counts, decision, earlier.get(decision.event.id));
+    } while (rest.length > 0);
+  }
+  return counts;
+}

@@ -1,0 +1,102 @@
+// The two sides of a backtest: what the rules before and the rules after make of each stored event.
+import { sourceRuleHits, type RuleHit } from '../filters/ruleHits.js';
+import type { IntegrationDefinition } from '../model/definitions.js';
+import type { Subject } from '../model/event.js';
+import { stringifyJson } from '../model/json.js';
+import type { Core } from '../pipeline/core.js';
+import { reachesIntegrations } from '../pipeline/decide/judge.js';
+import type { Source } from '../pipeline/resources.js';
+import { latestDecisions } from '../store/activity.js';
+import type { HistoryColumn, HistoryRow } from '../store/history.js';
+import { CallCounter, type CallEstimate, type Fate } from './callCounter.js';
+import { sourcesNamedIn, type IntegrationDraft, type SourceDraft } from './draft.js';
+
+/** Why an event is blocked, or null when it is allowed. */
+export type Block = string | null;
+
+export interface Side {
+  decide(subject: Subject, row: HistoryRow): Block | Promise<Block>;
+  /** For after the last event. */
+  calls?(until: number): CallEstimate;
+}
+
+export interface Trial {
+  sources: Source[];
+  /** What the sides need of an event, beside its id, type and payload. */
+  columns: HistoryColumn[];
+  rules: RuleHit[];
+  /** Called with each page before its events are decided. */
+  prepare?(rows: readonly HistoryRow[]): Promise<void>;
+  /** Whether an event counts at all. Left out: all do. */
+  admits?(subject: Subject, row: HistoryRow, source: Source): boolean;
+  before: Side;
+  after: Side;
+}
+
+const FIELD_COLUMNS = [
+  ['$ref', 'issueRef'],
+  ['$attributes', 'attributes'],
+] as const;
+
+export function sourceTrial({ source, filters }: SourceDraft): Trial {
+  const { count, rules } = sourceRuleHits(filters);
+  const saved = source.filter;
+  const text = stringifyJson([source.definition.filters, filters]);
+  return {
+    sources: [source],
+    columns: FIELD_COLUMNS.filter(([field]) => text.includes(field)).map(([, column]) => column),
+    rules,
+    before: { decide: (subject) => saved(subject).matchedRule },
+    after: { decide: (subject) => count(subject).matchedRule },
+  };
+}
+
+/** Compares with each event's latest decision, and leaves out those that have none yet. */
+export function recordedTrial({ store }: Core, draft: SourceDraft): Trial {
+  let decisions: Awaited<ReturnType<typeof latestDecisions>>;
+  return {
+    ...sourceTrial(draft),
+    async prepare(rows) {
+      decisions = await latestDecisions(
+        store.sql,
+        rows.map(({ id }) => id),
+      );
+    },
+    admits: (_, { id }) => decisions.has(id),
+    before: { decide: (_, { id }) => decisions.get(id)?.detail ?? null },
+  };
+}
+
+function blockOf(fate: Fate): Block {
+  if (fate === null) return "the integration's filters do not match";
+  if (fate.kind === 'passed') return null;
+  return `step ${fate.step + 1} ${fate.kind === 'dropped' ? `dropped it: ${fate.reason}` : `failed: ${fate.message}`}`;
+}
+
+function integrationSide(definition: IntegrationDefinition): Side & { rules: RuleHit[] } {
+  const counter = new CallCounter(definition);
+  const sources = new Set(definition.sources);
+  return {
+    rules: counter.rules,
+    calls: (until) => counter.totals(until),
+    decide(subject, { receivedAt = 0 }) {
+      if (!sources.has(subject.source)) return 'the integration does not read this source';
+      const fate = counter.add(subject, receivedAt);
+      return fate instanceof Promise ? fate.then(blockOf) : blockOf(fate);
+    },
+  };
+}
+
+/** Only the events that the sources' saved filters hand to integrations count. */
+export function integrationTrial(core: Core, { saved, definition }: IntegrationDraft): Trial {
+  const after = integrationSide(definition);
+  return {
+    sources: sourcesNamedIn(core, [...definition.sources, ...(saved?.definition.sources ?? [])]),
+    columns: ['sourceId', 'issueRef', 'attributes', 'receivedAt', 'backfill'],
+    rules: after.rules,
+    admits: (subject, { backfill }, source) =>
+      reachesIntegrations({ backfill: backfill === 1 }, source.definition) && source.filter(subject).allowed,
+    before: saved ? integrationSide(saved.definition) : { decide: () => 'the integration does not exist' },
+    after,
+  };
+}

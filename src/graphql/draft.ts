@@ -1,0 +1,29 @@
+import type { InputFieldBuilder } from '@pothos/core';
+import type { DraftInput } from '../actions/draft.js';
+import { FiltersInput } from './filters.js';
+import { IntegrationChangesInput, IntegrationInput, integrationPatch } from './integrationMutations.js';
+import type { SchemaTypes } from './userErrors.js';
+
+/** The input fields that name rules to try: those of a source, or those of an integration. */
+export const draftFields = (t: InputFieldBuilder<SchemaTypes, 'InputObject'>) => ({
+  sourceId: t.id({ description: 'For source filters: the source, by id or name.' }),
+  filters: t.field({
+    type: FiltersInput,
+    description: 'With `sourceId`: unsaved rules. A list that is left out stays as it is saved.',
+  }),
+  integrationId: t.id({ description: 'For a saved integration: its id or name.' }),
+  changes: t.field({ type: IntegrationChangesInput, description: 'With `integrationId`: unsaved changes to it.' }),
+  integration: t.field({
+    type: IntegrationInput,
+    description: 'A whole unsaved integration. With `integrationId`, it stands in for that one.',
+  }),
+});
+
+export function draftInput(input: DraftInput): DraftInput {
+  const { integration, changes } = input;
+  return {
+    ...input,
+    integration: integration && integrationPatch(integration),
+    changes: changes && integrationPatch(changes),
+  };
+}

@@ -1,0 +1,75 @@
+// Folds the activity log into hourly counts, so that the overview does not read it and retention may prune it.
+import { SECOND } from '../model/duration.js';
+import { addTallies } from '../store/tallies.js';
+import type { Catalog } from './catalog.js';
+import type { Core } from './core.js';
+import { Worker } from './worker.js';
+
+/** A batch holds the write lock for a few milliseconds. */
+const BATCH_ENTRIES = 2000;
+
+/** For each source's name, when each integration that reads it was created. */
+const knownReaders = new WeakMap<Catalog, { version: number; readers: Map<string, number[]> }>();
+
+/** By the configuration of the moment, which is a second or so newer than the entries, less integrations made since. */
+function countReaders(catalog: Catalog, sourceId: number, at: number): number {
+  let known = knownReaders.get(catalog);
+  if (known?.version !== catalog.version) {
+    knownReaders.set(catalog, (known = { version: catalog.version, readers: new Map() }));
+    for (const { definition, row } of catalog.integrations.all()) {
+      for (const name of definition.sources) {
+        if (!known.readers.get(name)?.push(row.createdAt)) known.readers.set(name, [row.createdAt]);
+      }
+    }
+  }
+  const created = known.readers.get(catalog.sources.withId(sourceId)?.name ?? '') ?? [];
+  return created.filter((createdAt) => createdAt <= at).length;
+}
+
+/** Progress moves in the commit of the counts, so any number of callers and replicas count each entry once. */
+async function tallyBatch({ store, catalog }: Core): Promise<number> {
+  await catalog.reach();
+  return store.journal.run(async ({ sql, state }) => {
+    const above = state.talliedThrough;
+    const through = Math.min(state.lastActivity, above + BATCH_ENTRIES);
+    if (through > above) await addTallies(sql, { above, through }, (id, at) => countReaders(catalog, id, at));
+    return (state.talliedThrough = through);
+  });
+}
+
+/** Resolves when everything logged before the call has been counted. */
+export async function catchUpTallies(core: Core): Promise<void> {
+  const { lastActivity, talliedThrough } = await core.store.journal.refresh();
+  for (let reached = talliedThrough; reached < lastActivity;) reached = await tallyBatch(core);
+}
+
+/** Counts new activity about a second after it is logged, so that many commits share one fold. */
+export function startTallying(core: Core): { stop(): Promise<void> } {
+  const { journal } = core.store;
+  let due: { at: number; through: number } | null = null;
+
+  const worker = new Worker('tally', core.log, async () => {
+    if (due === null) return null;
+    if (due.at > performance.now()) return due.at - performance.now();
+    if (due.through === 0) due.through = journal.state.lastActivity;
+    if (journal.state.talliedThrough < due.through && (await tallyBatch(core)) < due.through) return 0;
+    due = null;
+    schedule();
+    return null;
+  });
+
+  function schedule(): void {
+    if (due !== null || journal.state.talliedThrough >= journal.state.lastActivity) return;
+    due = { at: performance.now() + SECOND, through: 0 };
+    worker.wake();
+  }
+
+  journal.on('commit', schedule);
+  schedule();
+  return {
+    stop() {
+      journal.off('commit', schedule);
+      return worker.stop();
+    },
+  };
+}

@@ -1,14 +1,28 @@
 // Measures the built server beside its peers and prints a Markdown report. Progress goes to standard error.
 import { resolve } from 'node:path';
 import { Command, InvalidArgumentError } from 'commander';
+import { apply } from './scenarios/apply.js';
 import { delivery } from './scenarios/delivery.js';
 import { fanOut } from './scenarios/fanOut.js';
+import { filters } from './scenarios/filters.js';
 import { ingest } from './scenarios/ingest.js';
+import { latency } from './scenarios/latency.js';
+import { memory, soak } from './scenarios/memory.js';
+import { templates } from './scenarios/templates.js';
 import { cleanUp } from './support/cleanup.js';
 import { report, type Row } from './support/report.js';
 import type { Options, Scenario } from './support/scenario.js';
 
-const SCENARIOS: Record<string, Scenario> = { delivery, ingest, 'fan-out': fanOut };
+const SCENARIOS: Record<string, Scenario> = {
+  delivery,
+  ingest,
+  filters,
+  'fan-out': fanOut,
+  templates,
+  latency,
+  memory,
+  apply,
+};
 
 function scenarioNames(list: string): string[] {
   const names = list.split(',');
@@ -22,21 +36,30 @@ function wholeNumber(text: string): number {
 }
 
 const options = new Command('npm run bench --')
-  .option('--only <names>', 'scenarios to run, with commas between', scenarioNames, Object.keys(SCENARIOS))
+  .option(
+    '--only <names>',
+    `scenarios to run, with commas between: ${Object.keys(SCENARIOS).join(', ')}`,
+    scenarioNames,
+  )
+  .option('--soak', 'runs the ten-minute memory soak, alone or after the scenarios of --only', false)
   .option('--quick', 'a few seconds a scenario, for tuning', false)
   .option('--seed <number>', 'varies the events and the filters', wholeNumber, 1)
   .option('--profile <folder>', 'writes a CPU profile of each Sluice server there', (folder) => resolve(folder))
   .parse()
-  .opts<Options & { only: string[] }>();
+  .opts<Options & { only?: string[]; soak: boolean }>();
 
 for (const signal of ['SIGINT', 'SIGTERM']) process.once(signal, () => void cleanUp().then(() => process.exit(1)));
 
+const names = options.only ?? (options.soak ? [] : Object.keys(SCENARIOS));
+const chosen = new Map(names.map((name) => [name, SCENARIOS[name]!]));
+if (options.soak) chosen.set('soak', soak);
+
 const rows: Row[] = [];
 const failed: string[] = [];
-for (const name of options.only) {
+for (const [name, scenario] of chosen) {
   console.error(`${name}…`);
   try {
-    for await (const row of SCENARIOS[name]!(options)) rows.push(row);
+    for await (const row of scenario(options)) rows.push(row);
   } catch (error) {
     console.error(error);
     failed.push(name);

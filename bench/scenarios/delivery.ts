@@ -1,15 +1,14 @@
 // HTTP in, commit, filter, HTTP out, beside the same job on two PostgreSQL job queues (see peers/ for their set-up).
 // Every side gets the same events over 64 connections, and must deliver the same half of them, once each.
 import { cleanUp } from '../support/cleanup.js';
-import { flood } from '../support/load.js';
 import { startPostgres } from '../support/postgres.js';
 import { startPeer, type Server } from '../support/processes.js';
 import { CONCURRENCY, Receiver, SIGNING_KEY } from '../support/receiver.js';
 import { medianOf, rateRow, type Row } from '../support/report.js';
-import { interleave, measure, type Rates } from '../support/rounds.js';
+import { interleave } from '../support/rounds.js';
 import type { Options } from '../support/scenario.js';
 import { DATABASES, startSluice, TOKEN } from '../support/sluice.js';
-import { REAL, SMALL, type BenchEvent } from '../support/workloads.js';
+import { REAL, SMALL } from '../support/workloads.js';
 
 const QUEUES = [
   { name: 'pg-boss', file: 'pgBoss.ts' },
@@ -29,18 +28,6 @@ async function startQueue(name: string, file: string, receiver: Receiver): Promi
   return { ...peer, pids: [...peer.pids, postgres.pid] };
 }
 
-async function round({ url, pids }: Server, receiver: Receiver, count: number, next: () => BenchEvent): Promise<Rates> {
-  const events = Array.from({ length: count }, next);
-  const expected = events.filter(({ wanted }) => wanted).map(({ sequence }) => sequence);
-  let sent = 0;
-  const rates = await measure(pids, count, async () => {
-    await flood(url, count, () => events[sent++]!);
-    await receiver.received(expected.length);
-  });
-  receiver.check(expected);
-  return rates;
-}
-
 export async function* delivery(options: Options): AsyncGenerator<Row> {
   for (const workload of [REAL, SMALL]) {
     const count = (workload === REAL ? 5000 : 12_500) * (options.quick ? 0.4 : 1);
@@ -55,7 +42,7 @@ export async function* delivery(options: Options): AsyncGenerator<Row> {
 
     const sides = servers.map((server) => {
       const next = workload.events(options.seed);
-      return () => round(server, receiver, count, next);
+      return () => receiver.passThrough(server, Array.from({ length: count }, next));
     });
     const results = await interleave(options, sides, 3);
     const queues = QUEUES.map(({ name }, index) => ({ name, rates: results[DATABASES.length + index]! }));

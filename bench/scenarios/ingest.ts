@@ -23,9 +23,8 @@ class Side {
     const events = Array.from({ length: count }, this.next);
     this.sent += count;
     this.blocked += events.filter(({ allowed }) => !allowed).length;
-    let index = 0;
     return measure(server.pids, count, async () => {
-      await flood(server.url, count, () => events[index++]!);
+      await flood(server.url, count, (index) => events[index]!);
       if (server instanceof Sluice) await server.logged(this.sent);
     });
   }

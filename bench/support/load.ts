@@ -60,15 +60,16 @@ export class Connection {
 export async function flood(
   url: string,
   requests: number,
-  next: () => Request,
+  requestAt: (index: number) => Request,
   { connections = CONNECTIONS, eventsEach = 1 } = {},
 ): Promise<void> {
   const pool = Array.from({ length: connections }, () => new Connection(url));
-  let left = requests;
+  let sent = 0;
   try {
     await Promise.all(
       pool.map(async (connection) => {
-        while (left-- > 0) assert.equal(await connection.post(next()), eventsEach, 'events accepted as new');
+        while (sent < requests)
+          assert.equal(await connection.post(requestAt(sent++)), eventsEach, 'events accepted as new');
       }),
     );
   } finally {

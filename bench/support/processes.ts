@@ -7,6 +7,7 @@ import { onCleanup } from './cleanup.js';
 import { inTime } from './waiting.js';
 
 const TICKS_A_SECOND = Number(execFileSync('getconf', ['CLK_TCK']));
+export const LISTENING = /listening on (\S+)\n/;
 const GRACE = 20_000;
 
 export interface Running {
@@ -59,7 +60,7 @@ export async function launch(command: string, args: string[], ready: RegExp, opt
 /** Runs a file of `peers/`. */
 export async function startPeer(name: string, file: string, env: Record<string, string> = {}): Promise<Server> {
   const folder = join(import.meta.dirname, '../peers');
-  const { announced, pid } = await launch(process.execPath, ['--import', 'tsx', file], /listening on (\S+)\n/, {
+  const { announced, pid } = await launch(process.execPath, ['--import', 'tsx', file], LISTENING, {
     cwd: folder,
     env: { NODE_ENV: 'production', ...env },
   });

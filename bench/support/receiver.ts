@@ -6,20 +6,22 @@ import { createServer, type AddressInfo } from 'node:net';
 import { Webhook } from 'standardwebhooks';
 import { onCleanup } from './cleanup.js';
 import { readMessages } from './httpMessages.js';
+import { flood } from './load.js';
+import type { Server } from './processes.js';
+import { measure, type Rates } from './rounds.js';
 import type { Sluice } from './sluice.js';
 import { Tally } from './waiting.js';
-import { SOURCE, type Workload } from './workloads.js';
+import { sequenceIn, SOURCE, type BenchEvent, type Workload } from './workloads.js';
 
 export const SIGNING_KEY = `whsec_${randomBytes(32).toString('base64')}`;
 /** Sluice's default is 16. Every side gets this many. */
 export const CONCURRENCY = 64;
-const MARK = '"sequence":';
+/** One delivery in this many has its signature checked. */
 const SAMPLE_EVERY = 100;
 
 export class Receiver {
   url = '';
   readonly #tally = new Tally();
-  #checked = 0;
   readonly #sequences: number[] = [];
   readonly #samples: [head: string, body: string][] = [];
 
@@ -28,8 +30,7 @@ export class Receiver {
       // A connection that breaks shows as a missing or repeated delivery.
       socket.on('error', () => {}).unref();
       readMessages(socket, (head, body) => {
-        const at = body.indexOf(MARK) + MARK.length;
-        this.#sequences.push(parseInt(body.toString('latin1', at, at + 12)));
+        this.#sequences.push(sequenceIn(body));
         if (this.#tally.count % SAMPLE_EVERY === 0) this.#samples.push([head, body.toString()]);
         socket.write('HTTP/1.1 204 No Content\r\n\r\n');
         this.#tally.add();
@@ -53,21 +54,20 @@ export class Receiver {
     });
   }
 
-  /** Waits for this many deliveries since the last `check`. */
-  received(count: number): Promise<void> {
-    return this.#tally.reach(`${count} deliveries`, this.#checked + count);
-  }
-
-  /** Throws unless exactly these events have come since the last call, once each, and a sample is rightly signed. */
-  check(expected: readonly number[]): void {
-    this.#checked = this.#tally.count;
-    assert.deepEqual(
-      this.#sequences.splice(0).sort((a, b) => a - b),
-      expected,
-    );
+  /** Sends events to a server and waits for their deliveries. Throws unless it gets the wanted ones, once each. */
+  async passThrough({ url, pids }: Server, events: readonly BenchEvent[]): Promise<Rates> {
+    const expected = events.filter(({ wanted }) => wanted).map(({ sequence }) => sequence);
+    const goal = this.#tally.count + expected.length;
+    const rates = await measure(pids, events.length, async () => {
+      await flood(url, events.length, (index) => events[index]!);
+      await this.#tally.reach(`${expected.length} deliveries`, goal);
+    });
+    const received = this.#sequences.splice(0).sort((a, b) => a - b);
+    assert.deepEqual(received, expected);
     for (const [head, body] of this.#samples.splice(0)) {
       const headers = head.split('\r\n').map((line) => line.split(': '));
       new Webhook(SIGNING_KEY).verify(body, Object.fromEntries(headers));
     }
+    return rates;
   }
 }

@@ -1,14 +1,13 @@
 // The built server as a process, with default settings, and a client of its GraphQL API.
 import assert from 'node:assert/strict';
 import { randomBytes } from 'node:crypto';
-import { join } from 'node:path';
+import { CLI } from './built.js';
 import { scratchFolder } from './cleanup.js';
 import { startPostgres } from './postgres.js';
-import { launch, type Server } from './processes.js';
+import { launch, LISTENING, type Server } from './processes.js';
 import type { Options } from './scenario.js';
 import { PATIENCE, until } from './waiting.js';
 
-export const CLI = join(import.meta.dirname, '../../dist/cli/main.js');
 /** The admin token, which the peers ask for too. */
 export const TOKEN = randomBytes(24).toString('hex');
 export const DATABASES = ['SQLite', 'PostgreSQL'] as const;
@@ -50,9 +49,9 @@ export class Sluice implements Server {
     return result;
   }
 
-  /** Returns the number of changes. */
-  async apply(config: object): Promise<number> {
-    const input = { yaml: JSON.stringify(config) };
+  /** Takes YAML or an object in its shape, and returns the number of changes. */
+  async apply(config: string | object): Promise<number> {
+    const input = { yaml: typeof config === 'string' ? config : JSON.stringify(config) };
     return (await this.mutate<{ changes: unknown[] }>('applyConfig', input, 'changes { name }')).changes.length;
   }
 
@@ -82,6 +81,6 @@ export async function startSluice(label: string, { profile }: Options, database:
   const file = `${label}-${database}.cpuprofile`.toLowerCase();
   const flags = profile ? ['--cpu-prof', `--cpu-prof-dir=${profile}`, `--cpu-prof-name=${file}`] : [];
   const env = { PORT: '0', SLUICE_DATA_DIR: scratchFolder(), SLUICE_ADMIN_TOKEN: TOKEN, DATABASE_URL: postgres?.url };
-  const { announced, pid } = await launch(process.execPath, [...flags, CLI, 'serve'], /listening on (\S+)\n/, { env });
+  const { announced, pid } = await launch(process.execPath, [...flags, CLI, 'serve'], LISTENING, { env });
   return new Sluice(database, announced, postgres ? [pid, postgres.pid] : [pid]);
 }

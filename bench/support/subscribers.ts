@@ -4,6 +4,9 @@ import { onCleanup } from './cleanup.js';
 import { TOKEN } from './sluice.js';
 import { inTime } from './waiting.js';
 
+export const VERDICTS_WITH_PAYLOADS =
+  'subscription { activity(types: [EVENT_ALLOWED, EVENT_PRE_FILTERED]) { type event { payload } } }';
+
 /**
  * One graphql-ws subscription on a connection of its own. Messages are handed over unparsed, which keeps a thousand of
  * these cheap. Resolves once a query sent after the subscription has been answered.

@@ -137,3 +137,11 @@ export const SMALL: Workload = {
 export function batchOf(events: readonly BenchEvent[]): Pick<BenchEvent, 'body' | 'headers'> {
   return { body: Buffer.from(`[${events.map(({ body }) => body.toString()).join()}]`), headers: '' };
 }
+
+const MARK = '"sequence":';
+
+/** Finds an event's number in a message that holds its payload, without parsing it. */
+export function sequenceIn(message: Buffer): number {
+  const at = message.indexOf(MARK) + MARK.length;
+  return parseInt(message.toString('latin1', at, at + 12));
+}

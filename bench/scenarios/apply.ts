@@ -1,0 +1,37 @@
+// `applyConfig` with many integrations, each with its own filter and destination. No event is sent.
+import assert from 'node:assert/strict';
+import { stringify } from 'yaml';
+import { cleanUp } from '../support/cleanup.js';
+import { FILTER_SHAPES } from '../support/filterShapes.js';
+import { seeded } from '../support/random.js';
+import { Receiver } from '../support/receiver.js';
+import { figureRow, whole, type Row } from '../support/report.js';
+import { milliseconds } from '../support/rounds.js';
+import type { Options } from '../support/scenario.js';
+import { DATABASES, startSluice } from '../support/sluice.js';
+import { REAL, SOURCE } from '../support/workloads.js';
+
+export async function* apply(options: Options): AsyncGenerator<Row> {
+  const count = options.quick ? 1000 : 10_000;
+  for (const database of DATABASES) {
+    const sluice = await startSluice('apply', options, database);
+    const receiver = await new Receiver().start();
+    await sluice.apply({ sources: [REAL.source] });
+    const random = seeded(options.seed);
+    const integrations = Array.from({ length: count }, (_, index) => ({
+      name: `integration-${index}`,
+      sources: [SOURCE],
+      filters: FILTER_SHAPES[index % FILTER_SHAPES.length]!.draw(random).condition,
+      destination: { type: 'webhook', url: `${receiver.url}/${index}` },
+    }));
+    const yaml = stringify({ integrations });
+    for (const [state, changes] of [
+      ['all new', count],
+      ['none changed', 0],
+    ] as const) {
+      const time = await milliseconds(async () => assert.equal(await sluice.apply(yaml), changes));
+      yield figureRow(`\`applyConfig\` with ${whole(count)} integrations, ${state}, ${database}`, time, 'ms');
+    }
+    await cleanUp();
+  }
+}

@@ -1,0 +1,51 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { Connection } from './load.js';
+import { figureRow, type Row } from './report.js';
+import { median, percentile } from './rounds.js';
+import type { Sluice } from './sluice.js';
+import { subscribe, VERDICTS_WITH_PAYLOADS } from './subscribers.js';
+import { Tally } from './waiting.js';
+import { sequenceIn, type BenchEvent } from './workloads.js';
+
+const CONNECTIONS = 256;
+
+/**
+ * Milliseconds from request to subscriber, at 1,000 events a second. Events go out on a fixed schedule and are timed
+ * from when they were due, so a stall counts against every event that it holds up. The first second only warms up.
+ */
+export async function latencies(sluice: Sluice, next: () => BenchEvent, seconds: number): Promise<number[]> {
+  const count = 1000 * (seconds + 1);
+  const dueTimes = new Map<number, number>();
+  const times: number[] = [];
+  const tally = new Tally();
+  const subscriber = await subscribe(sluice.url, VERDICTS_WITH_PAYLOADS, (message) => {
+    times.push(performance.now() - (dueTimes.get(sequenceIn(message)) ?? NaN));
+    tally.add();
+  });
+
+  const start = performance.now();
+  async function keepSchedule(first: number): Promise<void> {
+    const connection = new Connection(sluice.url);
+    for (let index = first; index < count; index += CONNECTIONS) {
+      const due = start + index;
+      while (performance.now() < due) await sleep(due - performance.now());
+      const event = next();
+      dueTimes.set(event.sequence, due);
+      await connection.post(event);
+    }
+    connection.close();
+  }
+  await Promise.all(Array.from({ length: CONNECTIONS }, (_, first) => keepSchedule(first)));
+  await tally.reach('the subscriber', count);
+  subscriber.terminate();
+  if (times.some(Number.isNaN)) throw new Error('The subscriber got a message about no event that was sent.');
+  return times.slice(1000);
+}
+
+export function latencyRows(setting: string, times: readonly number[], aim: number): Row[] {
+  const measure = `Request to subscriber at 1,000 events a second, ${setting}`;
+  return [
+    figureRow(`${measure}: median`, median(times), 'ms'),
+    figureRow(`${measure}: p99`, percentile(times, 0.99), 'ms', aim),
+  ];
+}

@@ -1,17 +1,26 @@
 #!/usr/bin/env node
-import { program } from 'commander';
-import { InputError } from '../model/errors.js';
+import { CommanderError } from 'commander';
+import { EXIT, failureOf } from './failure.js';
+import { createProgram } from './program.js';
+import { note } from './terminal/output.js';
 
-program.name('sluice').description('A self-hosted event gate.');
-program
-  .command('serve')
-  .description('migrate the database and run the server')
-  .action(async () => (await import('./serve.js')).serve());
+function fail(error: unknown): void {
+  const { lines, exitCode } = failureOf(error);
+  note(...lines);
+  process.exitCode = exitCode;
+}
+
+process.stdout.on('error', (error: NodeJS.ErrnoException) => {
+  // A reader such as `head` has had enough.
+  if (error.code !== 'EPIPE') fail(error);
+  process.exit();
+});
+// With nobody left to tell, work that is under way still finishes.
+process.stderr.on('error', () => {});
 
 try {
-  await program.parseAsync();
+  await createProgram().parseAsync();
 } catch (error) {
-  if (!(error instanceof InputError)) throw error;
-  console.error(error.message);
-  process.exitCode = 1;
+  if (error instanceof CommanderError) process.exitCode = error.exitCode === 0 ? 0 : EXIT.usage;
+  else fail(error);
 }

@@ -1,5 +1,5 @@
-import { startServer, type Server } from '../server/server.js';
-import { readSettings, type Settings } from '../server/settings.js';
+import { startServer, type Server } from '../../server/server.js';
+import { readSettings, type Settings } from '../../server/settings.js';
 
 function banner({ app, adminToken, isFirstStart, url }: Server, settings: Settings): string {
   // The link signs in. It is shown to a person, or once at first start, and otherwise kept out of log files.

@@ -1,0 +1,48 @@
+import { dataDirOf, readDataFile, type Environment } from '../../server/dataFolder.js';
+import { EXIT, Failure } from '../failure.js';
+
+export interface Connection {
+  /** With no slash at the end. */
+  url: string;
+  token: string;
+}
+
+function setting(environment: Environment, name: string): string | undefined {
+  return environment[name]?.trim() || undefined;
+}
+
+/** The admin token of the server that runs with these settings. */
+export function localToken(environment: Environment): string | undefined {
+  return setting(environment, 'SLUICE_ADMIN_TOKEN') ?? readDataFile(dataDirOf(environment), 'admin-token');
+}
+
+function baseUrl(address: string): string {
+  const url = URL.parse(address);
+  if (!url || !/^https?:$/.test(url.protocol) || url.username || url.password) {
+    throw new Failure(
+      EXIT.usage,
+      'SLUICE_URL must be an address such as https://sluice.example.com, with no password.',
+    );
+  }
+  return url.origin + url.pathname.replace(/(\/graphql)?\/*$/, '');
+}
+
+/** The server that SLUICE_URL names, or else the one that last ran on the data folder. */
+export function findConnection(environment: Environment): Connection {
+  const dataDir = dataDirOf(environment);
+  const localUrl = (): string | undefined => {
+    const address = readDataFile(dataDir, 'server-url');
+    return address && baseUrl(address);
+  };
+  const givenUrl = setting(environment, 'SLUICE_URL');
+  const url = givenUrl ? baseUrl(givenUrl) : localUrl();
+  if (!url) {
+    const advice = 'Start one with `sluice serve`, or set SLUICE_URL and SLUICE_TOKEN.';
+    throw new Failure(EXIT.unavailable, `No server has run on the data folder ${dataDir}.`, advice);
+  }
+  // The admin token goes to the server that it belongs to, and to no other.
+  const token = setting(environment, 'SLUICE_TOKEN') ?? (url === localUrl() ? localToken(environment) : undefined);
+  if (!token) throw new Failure(EXIT.denied, `Set SLUICE_TOKEN to a key for ${url}.`);
+  if (!/^[ -~]+$/.test(token)) throw new Failure(EXIT.denied, 'SLUICE_TOKEN holds characters that no key has.');
+  return { url, token };
+}

@@ -1,0 +1,46 @@
+import { ApplyConfigDocument, ExportConfigDocument } from '../../generated/cli/graphql.js';
+import { accepted, Api } from '../client/api.js';
+import { EXIT, Failure, within } from '../failure.js';
+import { nameOf, readText } from '../files/text.js';
+import { counted, note, print, printText, report, type JsonOption } from '../terminal/output.js';
+
+interface ApplyOptions extends JsonOption {
+  plan?: boolean;
+  prune?: boolean;
+  exitCode?: boolean;
+}
+
+export async function apply(file: string, options: ApplyOptions): Promise<void> {
+  const { plan = false, prune = false } = options;
+  if (options.exitCode && !plan) throw new Failure(EXIT.usage, '--exit-code goes with --plan.');
+  const { changes } = await within(nameOf(file), async () => {
+    const input = { yaml: await readText(file), plan, prune };
+    return accepted(await new Api().run(ApplyConfigDocument, { input }));
+  });
+  if (options.exitCode && changes.length > 0) process.exitCode = EXIT.differs;
+
+  report(options, { applied: !plan, changes }, () => {
+    for (const { action, kind, name, diff } of changes) {
+      print(`${action.toLowerCase()} ${kind.toLowerCase()} ${name}`);
+      if (plan) printText(diff.replace(/^(?=.)/gm, '    '));
+    }
+    const count = counted(changes.length, 'change');
+    print(changes.length === 0 ? 'No changes.' : plan ? `Planned ${count}. Nothing was changed.` : `Applied ${count}.`);
+  });
+  if (plan) return;
+  // The server makes these keys by itself, and `applyConfig` does not return them.
+  for (const { action, kind, name, diff } of changes) {
+    if (action !== 'CREATE' || /\bsigningSecret:/.test(diff)) continue;
+    if (kind === 'SOURCE' && /^\+\s*type: (github|jira)$/m.test(diff))
+      note(`To send webhooks to ${name}, get its address and secret: sluice sources rotate-secret ${name}`);
+    if (kind === 'INTEGRATION' && /^\+\s*type: webhook$/m.test(diff))
+      note(`To verify the deliveries of ${name}, get its signing key: sluice integrations rotate-key ${name}`);
+  }
+}
+
+export async function exportConfig(): Promise<void> {
+  const yaml = await new Api().run(ExportConfigDocument, {});
+  // An escape would change the value of plain YAML text, so a file gets the configuration as it is.
+  if (process.stdout.isTTY) printText(yaml);
+  else process.stdout.write(yaml);
+}

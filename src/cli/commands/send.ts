@@ -1,0 +1,78 @@
+import { statSync } from 'node:fs';
+import { ViewerDocument } from '../../generated/cli/graphql.js';
+import { MINUTE } from '../../model/duration.js';
+import type { Payload } from '../../model/payload.js';
+import { Api } from '../client/api.js';
+import { persist, type Outage } from '../client/refusals.js';
+import { EXIT, Failure, failureOf, within } from '../failure.js';
+import { readEvents } from '../files/events.js';
+import { requestsFor } from '../files/requests.js';
+import { nameOf, STANDARD_INPUT } from '../files/text.js';
+import { counted, note, print, report, showProgress, type JsonOption } from '../terminal/output.js';
+
+interface SendOptions extends JsonOption {
+  githubEvent?: string;
+  skip: number;
+}
+
+interface Receipt {
+  accepted: number;
+  duplicates: number;
+}
+
+/** About a minute of waiting for a server that has gone. */
+const RETRIES = 16;
+
+async function eachPart(files: string[], take: (events: Payload[]) => unknown): Promise<void> {
+  for (const file of files) {
+    await within(nameOf(file), async () => {
+      for await (const events of readEvents(file)) await take(events);
+    });
+  }
+}
+
+/** Reads through what can be read twice, so that a mistake in it stops the command before anything is sent. */
+async function countEvents(files: string[]): Promise<number | null> {
+  const regular = files.filter(
+    (file) => file !== STANDARD_INPUT && (statSync(file, { throwIfNoEntry: false })?.isFile() ?? true),
+  );
+  let total = 0;
+  await eachPart(regular, (events) => showProgress(`Checked ${counted((total += events.length), 'event')}`));
+  return regular.length === files.length ? total : null;
+}
+
+export async function send(source: string, given: string[], options: SendOptions): Promise<void> {
+  if (given.length === 0 && process.stdin.isTTY) throw new Failure(EXIT.usage, 'Name a file, or pipe events in.');
+  const files = given.length > 0 ? given : [STANDARD_INPUT];
+  const api = new Api();
+  const total = await countEvents(files);
+  await api.run(ViewerDocument, {});
+
+  const path = `/ingest/${encodeURIComponent(source)}`;
+  const onOutage = ({ message, retryAfter }: Outage): void =>
+    (retryAfter === null ? note : showProgress)(`${message} Trying again…`);
+  const receipts: Receipt = { accepted: 0, duplicates: 0 };
+  let done = 0;
+  try {
+    await eachPart(files, async (events) => {
+      const unsent = events.slice(Math.max(0, options.skip - done));
+      done += events.length - unsent.length;
+      // One request at a time keeps the events in order.
+      for (const { headers, body, count } of requestsFor(unsent, options.githubEvent)) {
+        const post = (): Promise<Receipt> => api.post(path, headers, body, { timeout: 2 * MINUTE });
+        const { accepted, duplicates } = await persist(post, { retries: RETRIES, onOutage });
+        receipts.accepted += accepted;
+        receipts.duplicates += duplicates;
+        done += count;
+        showProgress(`Sent ${counted(done, 'event')}${total ? ` (${Math.floor((100 * done) / total)}%)` : ''}`);
+      }
+    });
+  } catch (error) {
+    if (done === 0) throw error;
+    const { exitCode, lines } = failureOf(error);
+    throw new Failure(exitCode, ...lines, `Sent before that: ${counted(done, 'event')}. To go on, add --skip ${done}.`);
+  }
+  report(options, receipts, () =>
+    print(`Accepted ${counted(receipts.accepted, 'event')}, and dropped ${counted(receipts.duplicates, 'duplicate')}.`),
+  );
+}

@@ -1,0 +1,99 @@
+import {
+  CreateSourceDocument,
+  DeleteSourceDocument,
+  DisableSourceDocument,
+  EnableSourceDocument,
+  RotateWebhookSecretDocument,
+  SourceDocument,
+  SourcesDocument,
+  type SourceType,
+  type SourceWithSecretFragment,
+} from '../../generated/cli/graphql.js';
+import { stringifyJson } from '../../model/json.js';
+import { accepted, Api, found } from '../client/api.js';
+import { note, print, report, type JsonOption } from '../terminal/output.js';
+import { printFields, printTable } from '../terminal/table.js';
+
+interface AddOptions extends JsonOption {
+  type: string;
+  owner?: string;
+  repo?: string[];
+  baseUrl?: string;
+  project?: string;
+  deployment?: string;
+  secretName?: string;
+  pollInterval?: number;
+  since?: string;
+}
+
+export async function listSources(options: JsonOption): Promise<void> {
+  const api = new Api();
+  const sources = await api.list((page) => api.run(SourcesDocument, page));
+  const rows = sources.map(({ name, sourceType, enabled, ingestUrl }) => ({
+    name,
+    type: sourceType.toLowerCase(),
+    state: enabled ? 'enabled' : 'disabled',
+    address: ingestUrl,
+  }));
+  report(options, sources, () => printTable(rows, 'No sources. Add one with `sluice sources add` or `sluice apply`.'));
+}
+
+export async function showSource(name: string, options: JsonOption): Promise<void> {
+  const source = found(await new Api().run(SourceDocument, { name }), 'source', name);
+  report(options, source, () => {
+    printFields({
+      Name: source.name,
+      Type: source.sourceType.toLowerCase(),
+      State: source.enabled ? 'enabled' : 'disabled',
+      Address: source.ingestUrl,
+      Configuration: stringifyJson(source.configuration),
+      Credential: source.secretName,
+      Revision: source.revision,
+      Integrations: source.integrations.map((integration) => integration.name).join(', '),
+    });
+    print('');
+    const rules = (['include', 'exclude'] as const).flatMap((list) =>
+      source.filters[list].map(({ type, pointer, pattern, condition }) => ({
+        rule: list,
+        type: type.toLowerCase().replace('_', '-'),
+        pointer,
+        pattern: pattern ?? stringifyJson(condition),
+      })),
+    );
+    printTable(rules, 'No rules: every event is allowed.');
+  });
+}
+
+function reportSecret(result: SourceWithSecretFragment, options: JsonOption): void {
+  const { eventSource, webhookSecret } = accepted(result);
+  report(options, { ...eventSource, webhookSecret }, () => {
+    printFields({ Name: eventSource?.name, Address: eventSource?.ingestUrl, 'Webhook secret': webhookSecret });
+    if (webhookSecret) note('This is the only time that the secret is shown.');
+  });
+}
+
+export async function addSource(name: string, options: AddOptions): Promise<void> {
+  const { type, owner, repo, baseUrl, project, deployment, secretName, pollInterval, since } = options;
+  const configuration = { owner, name: repo, baseUrl, project, deployment };
+  const input = { name, sourceType: type.toUpperCase() as SourceType, configuration, secretName, pollInterval, since };
+  reportSecret(await new Api().run(CreateSourceDocument, { input }), options);
+}
+
+export async function rotateSecret(name: string, options: JsonOption): Promise<void> {
+  reportSecret(await new Api().run(RotateWebhookSecretDocument, { name }), options);
+}
+
+export async function enableSource(name: string, options: JsonOption): Promise<void> {
+  const { eventSource } = accepted(await new Api().run(EnableSourceDocument, { name }));
+  report(options, eventSource, () => print(`Enabled ${name}.`));
+}
+
+export async function disableSource(name: string, options: JsonOption): Promise<void> {
+  const { eventSource } = accepted(await new Api().run(DisableSourceDocument, { name }));
+  report(options, eventSource, () => print(`Disabled ${name}.`));
+}
+
+export async function deleteSource(name: string, options: JsonOption): Promise<void> {
+  accepted(await new Api().run(DeleteSourceDocument, { name }));
+  report(options, { name }, () => print(`Deleted ${name}. Its events stay in the history.`));
+}

@@ -1,0 +1,45 @@
+// What the command definitions share.
+import { InvalidArgumentError, Option, type Command } from 'commander';
+import { milliseconds } from '../model/duration.js';
+import { messageOf } from '../model/errors.js';
+
+type Action = (...args: unknown[]) => void | Promise<void>;
+
+/** Actions from a module that is loaded only when one of them runs, which keeps every start short. */
+export function lazily<Module>(load: () => Promise<Module>): (name: keyof Module) => Action {
+  return (name) =>
+    async (...args) =>
+      ((await load())[name] as Action)(...args);
+}
+
+/** A subcommand that prints for people, or with `--json` for scripts. */
+export function reporting(parent: Command, usage: string, description: string): Command {
+  return parent.command(usage).description(description).option('--json', 'print JSON');
+}
+
+export function wholeNumber(least: number, most: number = 2 ** 31 - 1): (text: string) => number {
+  return (text) => {
+    if (/^\d+$/.test(text) && Number(text) >= least && Number(text) <= most) return Number(text);
+    throw new InvalidArgumentError(`Expected a whole number from ${least} to ${most}.`);
+  };
+}
+
+/** In milliseconds. */
+export function duration(text: string): number {
+  try {
+    return milliseconds(text);
+  } catch (error) {
+    throw new InvalidArgumentError(messageOf(error));
+  }
+}
+
+/** An option that may be repeated, or hold several values with commas between. */
+export function listOption(flags: string, description: string, choices?: readonly string[]): Option {
+  const about = choices ? `${description}: ${choices.join(', ')}` : description;
+  return new Option(flags, about).argParser((text: string, earlier: string[] = []) => {
+    const values = text.split(',').map((value) => value.trim());
+    if (choices && !values.every((value) => choices.includes(value.toLowerCase().replaceAll('_', '-'))))
+      throw new InvalidArgumentError(`Expected some of: ${choices.join(', ')}.`);
+    return [...earlier, ...values];
+  });
+}

@@ -1,0 +1,84 @@
+import { createRequire } from 'node:module';
+import { Command } from 'commander';
+import { ACTIVITY_TYPES } from '../model/activity.js';
+import { LIMITS } from '../model/limits.js';
+import { duration, lazily, listOption, reporting, wholeNumber } from './options.js';
+import { addResourceCommands } from './resourceCommands.js';
+import { note } from './terminal/output.js';
+
+const { version } = createRequire(import.meta.url)('../../package.json') as { version: string };
+
+const FOOTER = `
+On the server's own machine no set-up is needed. Elsewhere, set SLUICE_URL and SLUICE_TOKEN.
+
+Exit codes: 0 done, 1 refused or failed, 2 wrong usage, 3 server unreachable,
+4 key missing or not accepted, 5 the plan has changes (with --exit-code).`;
+
+function addServing(program: Command): void {
+  program
+    .command('serve')
+    .description('migrate the database and run the server')
+    .action(lazily(() => import('./commands/serve.js'))('serve'));
+  program
+    .command('demo')
+    .description('watch sample GitHub activity being filtered, on temporary data')
+    .option('--once', 'end after the first events, even on a terminal')
+    .action(lazily(() => import('./demo/demo.js'))('demo'));
+  program
+    .command('function <file>')
+    .description('serve one Filter or Transform manifest, with no database')
+    .action(lazily(() => import('./commands/function.js'))('serveFunction'));
+  program
+    .command('token')
+    .description('print the admin token from the data folder')
+    .action(lazily(() => import('./commands/access.js'))('token'));
+}
+
+function addConfiguring(program: Command): void {
+  const run = lazily(() => import('./commands/config.js'));
+  reporting(program, 'apply <file>', 'create and update what a YAML file declares')
+    .option('--plan', 'show the difference, and change nothing')
+    .option('--prune', 'also delete what the file leaves out')
+    .option('--exit-code', 'with --plan, end with code 5 when there is a difference')
+    .action(run('apply'));
+  program.command('export').description('print the whole configuration as YAML').action(run('exportConfig'));
+  reporting(program, 'test <config> <tests...>', 'check a configuration against sample events, with no server').action(
+    lazily(() => import('./testing/test.js'))('test'),
+  );
+  addResourceCommands(program);
+}
+
+function addEvents(program: Command): void {
+  reporting(program, 'send <source> [files...]', 'send JSON, arrays or JSON Lines from files or standard input')
+    .option('--github-event <name>', 'send each object as a GitHub webhook of this kind, such as issue_comment')
+    .option('--skip <count>', 'leave out the first events, to go on after a failure', wholeNumber(0), 0)
+    .action(lazily(() => import('./commands/send.js'))('send'));
+  const types = ACTIVITY_TYPES.map((type) => type.toLowerCase().replaceAll('_', '-'));
+  reporting(program, 'tail', 'follow the activity log')
+    .option('--source <name>', 'only this source')
+    .option('--issue <ref>', 'only this issue, such as owner/name#42')
+    .addOption(listOption('--type <types>', 'only these', types))
+    .option('--after <cursor>', 'start after this entry; 0 is the start of the log')
+    .option('--count <count>', 'end after this many entries', wholeNumber(1))
+    .action(lazily(() => import('./commands/tail.js'))('tail'));
+  program
+    .command('consume <integration> <command...>')
+    .usage('[options] <integration> -- <command...>')
+    .description('run a command for each delivery of a pull integration')
+    .option('--concurrency <count>', 'commands to run at once', wholeNumber(1, LIMITS.pageSize), 1)
+    .option('--timeout <duration>', 'end a command that takes longer, such as 30m', duration)
+    .action(lazily(() => import('./consume/consume.js'))('consume'));
+}
+
+export function createProgram(): Command {
+  const program = new Command('sluice')
+    .description('A self-hosted event gate.')
+    .version(version)
+    .exitOverride()
+    .configureOutput({ outputError: (text) => note(...text.trimEnd().split('\n')) })
+    .addHelpText('after', FOOTER);
+  addServing(program.commandsGroup('Run:'));
+  addConfiguring(program.commandsGroup('Configure:'));
+  addEvents(program.commandsGroup('Events:'));
+  return program;
+}

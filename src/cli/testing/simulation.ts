@@ -1,0 +1,88 @@
+// An event's path through a configuration, with the server's own readers, rules and steps, and no store.
+import type { Definitions } from '../../config/state.js';
+import { integrationCondition } from '../../filters/integrationFilters.js';
+import { compileCondition } from '../../filters/match.js';
+import { compileSourceFilters } from '../../filters/sourceFilters.js';
+import type { IntegrationDefinition, SourceDefinition } from '../../model/definitions.js';
+import { subjectOf, type IncomingEvent, type Subject, type Verdict } from '../../model/event.js';
+import type { Json } from '../../model/json.js';
+import { LIMITS } from '../../model/limits.js';
+import { prepareEvent } from '../../pipeline/ingest/prepare.js';
+import { compileEnrichment, type Enrichment, type Profile } from '../../steps/enrich.js';
+import { compileSteps, type Steps } from '../../steps/steps.js';
+
+export interface Outcome extends Verdict {
+  eventType: string;
+  /** What each integration that gets the event is sent, those further down a chain too. */
+  outputs: Map<string, Json>;
+  /** The integrations whose steps failed, and why. */
+  failures: string[];
+}
+
+interface Route {
+  definition: IntegrationDefinition;
+  matches: (subject: Subject) => boolean;
+  steps: Steps;
+}
+
+interface Gate {
+  filter: (subject: Subject) => Verdict;
+  enrichment: Enrichment;
+  profiles: Map<string, Profile>;
+}
+
+function gateOf({ filters, enrich }: SourceDefinition): Gate {
+  return { filter: compileSourceFilters(filters), enrichment: compileEnrichment(enrich), profiles: new Map() };
+}
+
+/** What `identity` learns from one event holds for those after it. */
+export class Simulation {
+  readonly #gates: Map<string, Gate>;
+  readonly #routes: Route[];
+  #clock = Date.now();
+
+  constructor({ sources, integrations }: Definitions) {
+    this.#gates = new Map([...sources].map(([name, definition]) => [name, gateOf(definition)]));
+    this.#routes = [...integrations.values()].map((definition) => ({
+      definition,
+      matches: compileCondition(integrationCondition(definition)),
+      steps: compileSteps(definition.steps),
+    }));
+  }
+
+  async run(source: string, incoming: IncomingEvent): Promise<Outcome> {
+    const reached = { outputs: new Map<string, Json>(), failures: [] };
+    return { eventType: incoming.eventType, ...(await this.#enter(source, incoming, 0, reached)), ...reached };
+  }
+
+  async #enter(
+    source: string,
+    incoming: IncomingEvent,
+    hops: number,
+    reached: Pick<Outcome, 'outputs' | 'failures'>,
+  ): Promise<Verdict> {
+    const { filter, enrichment, profiles } = this.#gates.get(source) as Gate;
+    const event = prepareEvent(incoming, enrichment, profiles, this.#clock++);
+    const subject = subjectOf(event, source);
+    const verdict = filter(subject);
+    for (const { definition, matches, steps } of verdict.allowed ? this.#routes : []) {
+      // After one failure the test has failed, and a loop with branches would otherwise go on for very long.
+      if (reached.failures.length > 0 || !matches(subject)) continue;
+      const { name, destination } = definition;
+      const result = await steps(subject);
+      if (result.kind === 'failed') reached.failures.push(`${name}: step ${result.step + 1} failed: ${result.message}`);
+      if (result.kind !== 'passed') continue;
+      reached.outputs.set(name, result.payload.exact);
+      if (destination?.type !== 'source') continue;
+      if (hops >= LIMITS.hops) {
+        reached.failures.push(
+          `${name}: the event has passed between sources ${LIMITS.hops} times, which is the limit.`,
+        );
+      } else {
+        const passed = { ...event, payload: result.payload, keys: [], describe: () => event };
+        await this.#enter(destination.source, passed, hops + 1, reached);
+      }
+    }
+    return verdict;
+  }
+}

@@ -1,0 +1,107 @@
+import { dirname, resolve } from 'node:path';
+import { isDeepStrictEqual } from 'node:util';
+import { parseConfig } from '../../config/document.js';
+import { EMPTY_STATE } from '../../config/state.js';
+import type { SourceDefinition } from '../../model/definitions.js';
+import { InputError } from '../../model/errors.js';
+import type { IncomingEvent } from '../../model/event.js';
+import { parseStored, stringifyJson } from '../../model/json.js';
+import { Payload } from '../../model/payload.js';
+import { readGitHubWebhook } from '../../sources/github/webhook.js';
+import { fromJson, pointersOf } from '../../sources/http/describe.js';
+import { readHttpRequest } from '../../sources/http/read.js';
+import { readJiraWebhook } from '../../sources/jira/webhook.js';
+import { EXIT, within } from '../failure.js';
+import { readEvents } from '../files/events.js';
+import { requestsFor } from '../files/requests.js';
+import { nameOf, readText } from '../files/text.js';
+import { counted, print, report, type JsonOption } from '../terminal/output.js';
+import { Simulation, type Outcome } from './simulation.js';
+import { parseTests, type Expectation, type Sample } from './testFile.js';
+
+interface Result {
+  name: string;
+  /** The test's file and line. */
+  place: string;
+  /** Empty when it passed. */
+  problems: string[];
+}
+
+async function payloadsOf({ payload = null, file }: Sample, folder: string): Promise<Payload[]> {
+  if (file === undefined) return [Payload.of(payload)];
+  return within(file, async () => {
+    const parts: Payload[][] = [];
+    for await (const events of readEvents(resolve(folder, file))) parts.push(events);
+    return parts.flat();
+  });
+}
+
+/** With an `eventType`, a payload is already as rules see it. Otherwise it is read as the source would read it. */
+function eventsOf(payloads: Payload[], { eventType, githubEvent }: Sample, source: SourceDefinition): IncomingEvent[] {
+  if (eventType !== undefined) {
+    const pointers = pointersOf(source.type === 'http' ? source.configuration : {});
+    return payloads.map((payload) => ({ ...fromJson(payload, false, pointers), eventType }));
+  }
+  return [...requestsFor(payloads, githubEvent)].flatMap(({ headers, body }) => {
+    const request = { path: '', headers, body: Buffer.from(body) };
+    if (source.type === 'http') return readHttpRequest(request, source.configuration).events;
+    return source.type === 'github' ? readGitHubWebhook(request) : readJiraWebhook(request);
+  });
+}
+
+function differences(expect: Expectation, outcome: Outcome): string[] {
+  const { eventType, allowed, matchedRule, outputs, failures } = outcome;
+  if (failures.length > 0) return failures;
+  const checks: [what: string, expected: unknown, actual: unknown][] = [
+    ['eventType', expect.eventType, eventType],
+    ['allowed', expect.allowed, allowed],
+    ['matchedRule', expect.matchedRule, matchedRule],
+    ['integrations', expect.integrations?.toSorted(), [...outputs.keys()].sort()],
+    ...Object.entries(expect.output ?? {}).map(([name, body]): [string, unknown, unknown] => [
+      `output.${name}`,
+      body,
+      outputs.get(name),
+    ]),
+  ];
+  const found = checks.flatMap(([what, expected, actual]) => {
+    if (expected === undefined) return [];
+    const [wanted, got] = [stringifyJson(expected), actual === undefined ? null : stringifyJson(actual)];
+    // Compared as the JSON that would be sent, in which the order of keys does not matter.
+    if (got !== null && isDeepStrictEqual(parseStored(wanted), parseStored(got))) return [];
+    return [`${what}: expected ${wanted}, but got ${got ?? 'no delivery'}`];
+  });
+  return found.length > 0 && !allowed ? [...found, `The source blocked it: ${matchedRule}`] : found;
+}
+
+export async function test(configFile: string, testFiles: string[], options: JsonOption): Promise<void> {
+  const config = await within(nameOf(configFile), async () => parseConfig(await readText(configFile), EMPTY_STATE));
+  const results: Result[] = [];
+  for (const file of testFiles) {
+    const simulation = new Simulation(config);
+    for (const sample of await within(nameOf(file), async () => parseTests(await readText(file), config))) {
+      const place = `${nameOf(file)}:${sample.line}`;
+      const events = await within(place, async () => {
+        const source = config.sources.get(sample.source) as SourceDefinition;
+        const read = eventsOf(await payloadsOf(sample, dirname(file)), sample, source);
+        if (read.length === 0) throw new InputError('The sample holds no event.');
+        return read;
+      });
+      const problems: string[] = [];
+      for (const [index, event] of events.entries()) {
+        const found = differences(sample.expect, await simulation.run(sample.source, event));
+        problems.push(...found.map((problem) => (events.length > 1 ? `Event ${index + 1}: ${problem}` : problem)));
+      }
+      results.push({ name: sample.name, place, problems });
+    }
+  }
+
+  const failed = results.filter(({ problems }) => problems.length > 0).length;
+  if (failed > 0) process.exitCode = EXIT.refused;
+  report(options, { passed: results.length - failed, failed, tests: results }, () => {
+    for (const { name, place, problems } of results) {
+      print(problems.length === 0 ? `ok    ${name}` : `FAIL  ${name} (${place})`);
+      for (const problem of problems) print(`        ${problem}`);
+    }
+    print('', `${counted(results.length, 'test')}, ${failed} failed.`);
+  });
+}

@@ -1,0 +1,80 @@
+// The file of sample events and expected verdicts that `sluice test` reads.
+import { z } from 'zod';
+import { Problems, quoted } from '../../config/problems.js';
+import type { Definitions } from '../../config/state.js';
+import { checkedBy, mapping, validate } from '../../config/validate.js';
+import { YamlFile } from '../../config/yamlFile.js';
+import { InputError } from '../../model/errors.js';
+import { isObject, type Json } from '../../model/json.js';
+import { didYouMean } from '../../model/text.js';
+
+const json = z.custom<Json>();
+
+function nameAmong(what: string, known: ReadonlyMap<string, unknown>): z.ZodType<string> {
+  return checkedBy(z.string(), (name) => {
+    if (known.has(name)) return;
+    throw new InputError(`The configuration has no ${what} ${quoted(name)}.${didYouMean(name, [...known.keys()])}`);
+  });
+}
+
+export interface Expectation {
+  eventType?: string;
+  allowed?: boolean;
+  matchedRule?: string;
+  integrations?: string[];
+  output?: Record<string, Json>;
+}
+
+export interface Sample {
+  name: string;
+  source: string;
+  payload?: Json;
+  file?: string;
+  eventType?: string;
+  githubEvent?: string;
+  expect: Expectation;
+}
+
+function sampleSchema({ sources, integrations }: Definitions): z.ZodType<Sample> {
+  const integration = nameAmong('integration', integrations);
+  return mapping({
+    name: z.string(),
+    source: nameAmong('source', sources),
+    payload: json.optional(),
+    file: z.string().optional(),
+    eventType: z.string().optional(),
+    githubEvent: z.string().optional(),
+    expect: mapping({
+      eventType: z.string().optional(),
+      allowed: z.boolean().optional(),
+      matchedRule: z.string().optional(),
+      integrations: z.array(integration).optional(),
+      output: z.record(integration, json).optional(),
+    }).refine((expectation) => Object.keys(expectation).length > 0, 'A test must expect something.'),
+  })
+    .refine(({ payload, file }) => (payload === undefined) !== (file === undefined), 'Give either a payload or a file.')
+    .refine(
+      ({ source, eventType, githubEvent }) =>
+        sources.get(source)?.type === 'github' ? !eventType !== !githubEvent : !githubEvent,
+      'A sample for a github source needs either githubEvent or eventType. No other takes githubEvent.',
+    );
+}
+
+/** Throws one `InputError` with every problem, each naming its line. */
+export function parseTests(text: string, config: Definitions): (Sample & { line: number })[] {
+  const file = new YamlFile(text);
+  const schema = mapping({ tests: z.array(sampleSchema(config)) });
+  const problems = new Problems();
+  const samples = file.documents.flatMap((document, index) => {
+    if (document === null) return [];
+    // As in a configuration, keys that start with `x-` are a place for anchors.
+    const given = isObject(document)
+      ? Object.fromEntries(Object.entries(document).filter(([key]) => !key.startsWith('x-')))
+      : document;
+    const { tests = [] } = problems.attempt(() => validate(schema, given, [index])) ?? {};
+    return tests.map((sample, position) => ({ ...sample, line: file.lineOf([index, 'tests', position]) }));
+  });
+  if (problems.found.length > 0) throw file.refusal(problems.found);
+  if (samples.length === 0) throw new InputError('It holds no tests. Expected a list under "tests".');
+  return samples;
+}

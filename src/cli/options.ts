@@ -36,10 +36,10 @@ export function duration(text: string): number {
 /** An option that may be repeated, or hold several values with commas between. */
 export function listOption(flags: string, description: string, choices?: readonly string[]): Option {
   const about = choices ? `${description}: ${choices.join(', ')}` : description;
-  return new Option(flags, about).argParser((text: string, earlier: string[] = []) => {
+  return new Option(flags, about).argParser((text: string, earlier: string[] | undefined) => {
     const values = text.split(',').map((value) => value.trim());
     if (choices && !values.every((value) => choices.includes(value.toLowerCase().replaceAll('_', '-'))))
       throw new InvalidArgumentError(`Expected some of: ${choices.join(', ')}.`);
-    return [...earlier, ...values];
+    return [...(earlier ?? []), ...values];
   });
 }

@@ -32,6 +32,12 @@ function addServing(program: Command): void {
     .command('token')
     .description('print the admin token from the data folder')
     .action(lazily(() => import('./commands/access.js'))('token'));
+  const maintain = lazily(() => import('./maintenance.js'));
+  program.command('backup <file>').description('write a backup of the database').action(maintain('backup'));
+  program
+    .command('migrate-data')
+    .description("copy the data folder's SQLite database to the PostgreSQL in DATABASE_URL")
+    .action(maintain('migrateData'));
 }
 
 function addConfiguring(program: Command): void {

@@ -65,7 +65,8 @@ export class Simulation {
     const event = prepareEvent(incoming, enrichment, profiles, this.#clock++);
     const subject = subjectOf(event, source);
     const verdict = filter(subject);
-    for (const { definition, matches, steps } of verdict.allowed ? this.#routes : []) {
+    if (!verdict.allowed) return verdict;
+    for (const { definition, matches, steps } of this.#routes) {
       // After one failure the test has failed, and a loop with branches would otherwise go on for very long.
       if (reached.failures.length > 0 || !matches(subject)) continue;
       const { name, destination } = definition;

@@ -12,10 +12,18 @@ import { DeliveryWatch } from './deliver/watch.js';
 import { Feed } from './feed/feed.js';
 import { Ingest } from './ingest/ingest.js';
 import { Leases } from './leases.js';
+import { Links } from './poll/links.js';
+import { Poller } from './poll/poller.js';
+import { Samples } from './poll/samples.js';
+import { Webhooks } from './poll/webhooks.js';
 
 export interface Pipeline extends Core {
   leases: Leases;
   ingest: Ingest;
+  links: Links;
+  poller: Poller;
+  samples: Samples;
+  webhooks: Webhooks;
   feed: Feed;
   messages: Messages;
   pulls: Pulls;
@@ -32,12 +40,15 @@ export interface PipelineOptions {
 }
 
 /** Starts everything that happens to an event after it has been read. */
-export async function startPipeline({ store, log, outbound }: PipelineOptions): Promise<Pipeline> {
+export async function startPipeline({ store, log, outbound, githubToken }: PipelineOptions): Promise<Pipeline> {
   const catalog = new Catalog(store, log);
   await catalog.reach();
   const core: Core = { store, catalog, log };
   const leases = new Leases(core);
   const ingest = new Ingest(core);
+  const links = new Links(catalog, githubToken);
+  const poller = new Poller(core, leases, ingest, links);
+  const webhooks = new Webhooks(ingest, links);
   const feed = new Feed(core);
   const messages = new Messages(core);
   const watch = new DeliveryWatch(core);
@@ -55,10 +66,15 @@ export async function startPipeline({ store, log, outbound }: PipelineOptions): 
     ...core,
     leases,
     ingest,
+    links,
+    poller,
+    samples: new Samples(poller.signal),
+    webhooks,
     feed,
     messages,
     pulls: new Pulls(core, watch),
     async stop() {
+      await Promise.all([poller.stop(), webhooks.stop()]);
       await leases.stop();
       await Promise.all(workers.map((worker) => worker.stop()));
     },

@@ -1,8 +1,8 @@
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import { mayActOn, type Principal } from '../model/access.js';
 import { InputError } from '../model/errors.js';
-import type { IncomingEvent } from '../model/event.js';
 import { truncate } from '../model/text.js';
+import type { IngestResult } from '../pipeline/ingest/ingest.js';
 import type { Pipeline } from '../pipeline/pipeline.js';
 import type { Source } from '../pipeline/resources.js';
 import type { IngestRequest } from '../sources/contract.js';
@@ -63,8 +63,7 @@ export class IngestRoute {
     }
     if (!source.definition.enabled) throw new HttpError(409, `The source "${source.name}" is disabled.`);
 
-    const { events, requestKey } = await this.#read(source, sent, keyInBody);
-    sendJson(response, 202, await this.#pipeline.ingest.accept({ sourceId: source.id, events, requestKey }));
+    sendJson(response, 202, await this.#accept(source, sent, keyInBody));
   }
 
   /** Another replica may have made the source only just now. */
@@ -93,21 +92,17 @@ export class IngestRoute {
     return secret !== undefined && isRightlySigned(signature, secret, body);
   }
 
-  async #read(
-    source: Source,
-    sent: IngestRequest,
-    keyInBody: string | null,
-  ): Promise<{ events: IncomingEvent[]; requestKey?: string | null }> {
+  #accept(source: Source, sent: IngestRequest, keyInBody: string | null): Promise<IngestResult> {
     const { definition } = source;
     if (definition.type !== 'http') {
       const events = (definition.type === 'github' ? readGitHubWebhook : readJiraWebhook)(sent);
-      return { events };
+      return this.#pipeline.webhooks.accept(source, events);
     }
-    const reading = readHttpRequest(sent, definition.configuration);
+    const { events, requestKey, writeKey } = readHttpRequest(sent, definition.configuration);
     // A key found anywhere else in the body would be stored with the event.
-    if (keyInBody !== null && keyInBody !== reading.writeKey)
+    if (keyInBody !== null && keyInBody !== writeKey)
       throw new HttpError(401, 'writeKey must be at the top level of the body.');
-    return reading;
+    return this.#pipeline.ingest.accept({ sourceId: source.id, events, requestKey });
   }
 }
 

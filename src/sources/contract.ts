@@ -15,6 +15,8 @@ export interface IngestRequest {
 export interface PollPage {
   events: IncomingEvent[];
   cursor: Json;
+  /** More pages follow. Continuing from this one finishes that pass, and may miss what has happened since it began. */
+  unfinished?: boolean;
   /** Something that the user should know although the pass goes on. */
   warning?: string;
 }
@@ -42,6 +44,8 @@ export interface ConnectorOptions {
   requestTimeout: number;
   /** Called before each request. It throws a `PollError` while the credential is rate limited. */
   beforeRequest: () => void;
+  /** Called with each failure that `complete` passes over, since it may be a rate limit. */
+  onLookUpFailure?: (error: unknown) => void;
 }
 
 export type PollFault = 'unauthorized' | 'not-found' | 'rate-limited' | 'unreachable' | 'bad-response' | 'bad-settings';

@@ -21,11 +21,13 @@ class GitHubConnector implements Connector {
   readonly #client: GitHubClient;
   readonly #permissions: Permissions;
   readonly #pageSizes = new Map<string, PageSize>();
+  readonly #options: ConnectorOptions;
   #lookUpAfter = 0;
 
-  constructor(configuration: GitHubConfiguration, client: GitHubClient) {
+  constructor(configuration: GitHubConfiguration, client: GitHubClient, options: ConnectorOptions) {
     this.#configuration = configuration;
     this.#client = client;
+    this.#options = options;
     this.#permissions = new Permissions(client);
   }
 
@@ -70,7 +72,8 @@ class GitHubConnector implements Connector {
     if (!isObject(user) || !login || !repository.includes('/')) return event;
 
     if (this.#permissions.isDue(repository, login) && Date.now() >= this.#lookUpAfter) {
-      await this.#permissions.refreshShared(repository, login, LOOKUP_TIMEOUT).catch(() => {
+      await this.#permissions.refreshShared(repository, login, LOOKUP_TIMEOUT).catch((error: unknown) => {
+        this.#options.onLookUpFailure?.(error);
         this.#lookUpAfter = Date.now() + LOOKUP_PAUSE;
       });
     }
@@ -85,5 +88,5 @@ export function createGitHubConnector(
   credential: string,
   options: ConnectorOptions,
 ): Connector {
-  return new GitHubConnector(configuration, new GitHubClient(configuration, credential, options));
+  return new GitHubConnector(configuration, new GitHubClient(configuration, credential, options), options);
 }

@@ -107,6 +107,6 @@ export async function* pollRepository(
     const pullsAfter = continuation(changes.pulls, pass?.pullsAfter ?? null, from);
     if (issuesAfter || pullsAfter) cursor.pass = { startedAt, issuesAfter, pullsAfter };
     else finishPass(cursor, startedAt, pass === null);
-    yield { ...page, cursor: structuredClone(cursor) };
+    yield { ...page, cursor: structuredClone(cursor), unfinished: cursor.pass !== null };
   } while (cursor.pass);
 }

@@ -37,7 +37,12 @@ export function createJiraConnector(
     async complete(events) {
       const signal = AbortSignal.timeout(COMPLETE_TIMEOUT);
       // An event without its issue's details is better than a refused webhook.
-      return Promise.all(events.map((event) => withWholeIssue(event, site, signal).catch(() => event)));
+      const completeOne = (event: IncomingEvent): Promise<IncomingEvent> =>
+        withWholeIssue(event, site, signal).catch((error: unknown) => {
+          options.onLookUpFailure?.(error);
+          return event;
+        });
+      return Promise.all(events.map(completeOne));
     },
   };
 }

@@ -58,7 +58,8 @@ export async function* pass(site: Site, scope: string, request: PollRequest): As
     await api.checkToken();
     events.sort((a, b) => (a.occurredAt ?? 0) - (b.occurredAt ?? 0));
     const cursor: Position = page.last ? finished : { since, from, started, createdFrom: page.reached };
-    yield { events, cursor, ...(warnings.length > 0 && { warning: truncate(warnings.join(' '), 1000) }) };
+    const warning = warnings.length > 0 ? truncate(warnings.join(' '), 1000) : undefined;
+    yield { events, cursor, unfinished: !page.last, warning };
   }
 }
 

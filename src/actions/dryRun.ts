@@ -1,0 +1,70 @@
+import { setImmediate } from 'node:timers/promises';
+import { lintSourceFilters, type Warning } from '../filters/lint.js';
+import { compileSourceFilters, parseSourceFilters } from '../filters/sourceFilters.js';
+import { TrafficProfile } from '../filters/traffic.js';
+import { InputError } from '../model/errors.js';
+import { subjectOf, type Verdict } from '../model/event.js';
+import { prepareEvent, type PreparedEvent } from '../pipeline/ingest/prepare.js';
+import type { Pipeline } from '../pipeline/pipeline.js';
+import { compileEnrichment, type Profile } from '../steps/enrich.js';
+import { CallCounter, type CallEstimate } from './callCounter.js';
+import { draftIntegration } from './integrations.js';
+import { requireSource } from './lookup.js';
+import type { Patch } from './patch.js';
+import { blameSettings, draftLink, type DraftConnection } from './pollingDraft.js';
+
+export const USUAL_DAYS = 7;
+export const MOST_DAYS = 90;
+/** Events between breaks, in which other requests get their turn. */
+const BATCH = 100;
+
+export interface DryRunRequest extends DraftConnection {
+  filters: unknown;
+  days?: number | null;
+  /** Lends its name and enrichment. */
+  sourceId?: string | null;
+  integration?: Patch | null;
+}
+
+export type DryRunResult = PreparedEvent & Verdict;
+
+export interface DryRun {
+  /** Newest first. */
+  results: DryRunResult[];
+  totalAllowed: number;
+  truncated: boolean;
+  warnings: Warning[];
+  notes: string[];
+  estimate: CallEstimate | null;
+}
+
+/** Tries rules on a service's recent events. All input is checked before anything is fetched, and nothing is stored. */
+export async function dryRun(pipeline: Pipeline, request: DryRunRequest): Promise<DryRun> {
+  const days = request.days ?? USUAL_DAYS;
+  if (days < 1 || days > MOST_DAYS) throw new InputError(`Expected 1 to ${MOST_DAYS} days, but got ${days}.`, ['days']);
+  const filters = parseSourceFilters(request.filters, ['filters']);
+  const link = await draftLink(pipeline, request);
+  const source = request.sourceId == null ? null : requireSource(pipeline, request.sourceId);
+  const integration = request.integration ? draftIntegration(pipeline, request.integration, ['integration']) : null;
+  const { events, truncated, notes } = await pipeline.samples.of(link, days).catch(blameSettings);
+
+  const name = source?.name ?? integration?.sources[0] ?? '';
+  const enrichment = source?.enrichment ?? compileEnrichment([]);
+  const profiles = new Map<string, Profile>();
+  const filter = compileSourceFilters(filters);
+  const counter = integration && new CallCounter(integration);
+  const traffic = new TrafficProfile();
+  const results: DryRunResult[] = [];
+  for (const incoming of events) {
+    const event = prepareEvent(incoming, enrichment, profiles, Date.now());
+    const subject = subjectOf(event, name);
+    const verdict = filter(subject);
+    traffic.add(subject, verdict.allowed);
+    if (verdict.allowed) await counter?.add(subject, event.occurredAt);
+    if (results.push({ ...event, ...verdict }) % BATCH === 0) await setImmediate();
+  }
+
+  const totalAllowed = results.filter(({ allowed }) => allowed).length;
+  const warnings = lintSourceFilters(filters, traffic, totalAllowed);
+  return { results: results.reverse(), totalAllowed, truncated, warnings, notes, estimate: counter?.totals() ?? null };
+}

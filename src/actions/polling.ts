@@ -1,0 +1,49 @@
+import { InputError } from '../model/errors.js';
+import type { Pipeline } from '../pipeline/pipeline.js';
+import { missingSetting } from '../pipeline/poll/access.js';
+import type { Source } from '../pipeline/resources.js';
+import { lastPollLog, type PollLog } from '../store/polls.js';
+import { requireSource } from './lookup.js';
+
+export interface Health {
+  status: 'healthy' | 'pending' | 'rate-limited' | 'failing' | 'disabled';
+  message: string;
+  /** Whether it has all that polling needs. */
+  polled: boolean;
+  lastPoll: PollLog | null;
+}
+
+/** For a source that has no link to poll with. */
+function whyNotPolled({ definition, deleted }: Source): string {
+  if (deleted) return 'The source has been deleted.';
+  if (!definition.enabled) return 'The source is disabled. Enable it to take events again.';
+  if (definition.type === 'http') return 'An http source takes the events that are posted to it, and is not polled.';
+  const setting = missingSetting(definition);
+  const advice = setting ? `set "${setting}" in its configuration` : 'name a secret that holds a token';
+  return `The source takes webhooks only. To poll as well, ${advice}.`;
+}
+
+/** A pass that fails is no error of the caller's: its log says what went wrong. */
+export async function pollSource(pipeline: Pipeline, sourceId: string): Promise<PollLog> {
+  await pipeline.catalog.sync();
+  const source = requireSource(pipeline, sourceId);
+  if (!pipeline.links.toPoll(source)) throw new InputError(whyNotPolled(source), ['sourceId']);
+  return pipeline.poller.pollNow(source.id);
+}
+
+export async function healthOf({ store, links }: Pipeline, source: Source): Promise<Health> {
+  const { type, enabled, pollInterval } = source.definition;
+  const lastPoll = type === 'http' ? null : await lastPollLog(store.sql, source.id);
+  if (!links.toPoll(source)) {
+    const status = enabled && !source.deleted ? 'healthy' : 'disabled';
+    return { status, message: whyNotPolled(source), polled: false, lastPoll };
+  }
+  if (lastPoll) {
+    const { fault, message } = lastPoll;
+    const status = fault === null ? 'healthy' : fault === 'rate-limited' ? fault : 'failing';
+    return { status, message, polled: true, lastPoll };
+  }
+  return pollInterval > 0
+    ? { status: 'pending', message: 'The first poll has not ended yet.', polled: true, lastPoll }
+    : { status: 'healthy', message: 'The source is polled only on request.', polled: true, lastPoll };
+}

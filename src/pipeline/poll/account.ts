@@ -1,0 +1,38 @@
+import pLimit from 'p-limit';
+import { PollError, type PollFault } from '../../sources/contract.js';
+import type { RateLimit } from '../../store/polls.js';
+
+/** GitHub refuses a credential's 101st request at once. This leaves room for other replicas and for webhooks. */
+const PAGES_AT_ONCE = 24;
+
+/** What all the sources that share a credential share: its rate limit, and its turns. */
+export class Account {
+  readonly name: string;
+  /** Runs a request, or a page's requests. Turns are short, so a long pass cannot keep others waiting. */
+  readonly inTurn = pLimit(PAGES_AT_ONCE);
+  #limit: RateLimit | null = null;
+
+  constructor(name: string) {
+    this.name = name;
+  }
+
+  /** The limit in force. */
+  get limit(): RateLimit | null {
+    return this.#limit && this.#limit.retryAt > Date.now() ? this.#limit : null;
+  }
+
+  obey(limit: RateLimit | null): void {
+    if (limit && limit.retryAt > (this.#limit?.retryAt ?? 0)) this.#limit = limit;
+  }
+
+  /** Obeys a failure that names a time to wait for. */
+  note(error: unknown): void {
+    if (!(error instanceof PollError) || error.retryAt === null) return;
+    this.obey({ account: this.name, fault: error.fault, message: error.message, retryAt: error.retryAt });
+  }
+
+  throwIfLimited(): void {
+    const { limit } = this;
+    if (limit) throw new PollError(limit.fault as PollFault, limit.message, limit.retryAt);
+  }
+}

@@ -1,0 +1,124 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import pLimit from 'p-limit';
+import { HOUR } from '../../model/duration.js';
+import { OverloadError } from '../../model/errors.js';
+import type { PollPage } from '../../sources/contract.js';
+import { findCursors, findRateLimit, moveCursor, saveRateLimit, type PollLog } from '../../store/polls.js';
+import type { Tx } from '../../store/tx.js';
+import type { Core } from '../core.js';
+import type { Ingest, IngestBatch, IngestResult } from '../ingest/ingest.js';
+import type { Source } from '../resources.js';
+import { errorDelay } from '../worker.js';
+import { NEW_STREAMS, openBookmark, type Bookmark } from './bookmark.js';
+import type { Link } from './link.js';
+import { PassReport } from './report.js';
+
+export const STREAMS_AT_ONCE = 4;
+/** How far a stream that joins later reaches back before the last pass without it, for lag and clock skew. */
+const JOINING_OVERLAP = HOUR;
+
+/** Another pass, on another replica, has moved the cursor. */
+class Overtaken extends Error {}
+
+export interface PassOptions extends Core {
+  ingest: Ingest;
+  source: Source;
+  link: Link;
+  signal: AbortSignal;
+  /** Called in each write. It throws when the pass may no longer make any. */
+  check?: (tx: Tx) => void;
+}
+
+/** One pass over all of a source's streams. A failure of the service ends in the log, and an abort throws. */
+export class Pass {
+  readonly #options: PassOptions;
+  readonly #report: PassReport;
+  readonly #since: number;
+  #stored = new Map<string, string>();
+
+  constructor(options: PassOptions) {
+    const { definition, row } = options.source;
+    this.#options = options;
+    this.#report = new PassReport(options.source, options.log);
+    this.#since = definition.since === undefined ? row.createdAt : Date.parse(definition.since);
+  }
+
+  async run(): Promise<PollLog> {
+    const { store, source, link, signal } = this.#options;
+    try {
+      link.account.obey(await findRateLimit(store.sql, link.account.name));
+      this.#stored = await findCursors(store.sql, source.id);
+      this.#report.streams = await link.streams(signal);
+      await pLimit(STREAMS_AT_ONCE).map(this.#report.streams, (stream) =>
+        this.#follow(stream).catch((error: unknown) => signal.aborted || this.#report.fail(error, stream)),
+      );
+    } catch (error) {
+      if (!signal.aborted) this.#report.fail(error, null);
+    }
+    signal.throwIfAborted();
+    return store.journal.run((tx) => this.#finish(tx));
+  }
+
+  /** Reads a stream up to the present. */
+  async #follow(stream: string): Promise<void> {
+    const { store, source, link, signal } = this.#options;
+    // Both services ignore case in names.
+    const name = `${link.access.scope} ${stream.toLowerCase()}`;
+    for (let isCurrent = false; !isCurrent;) {
+      const bookmark = openBookmark(this.#stored.get(name) ?? this.#stored.get(NEW_STREAMS), this.#since);
+      try {
+        for await (const page of link.poll(stream, { cursor: bookmark.cursor, since: bookmark.start, signal })) {
+          await this.#commit(name, bookmark, page);
+        }
+        // Finishing an earlier pass reaches only as far as that one's start.
+        isCurrent = !bookmark.unfinished;
+      } catch (error) {
+        if (!(error instanceof Overtaken)) throw error;
+        const moved = (await findCursors(store.sql, source.id)).get(name);
+        if (moved === undefined) throw error;
+        this.#stored.set(name, moved);
+      }
+    }
+  }
+
+  async #commit(name: string, { since, start }: Bookmark, page: PollPage): Promise<void> {
+    const { source, check } = this.#options;
+    const { events, cursor, unfinished, warning } = page;
+    const from = this.#stored.get(name);
+    const to = JSON.stringify({ since, start, cursor, unfinished } satisfies Bookmark);
+    const alongside = async (tx: Tx): Promise<void> => {
+      check?.(tx);
+      if (await moveCursor(tx.sql, source.id, name, from, to)) return;
+      throw new Overtaken('The cursor was moved by another pass.');
+    };
+    this.#report.count(await this.#accept({ sourceId: source.id, events, polled: true, alongside }), warning);
+    this.#stored.set(name, to);
+  }
+
+  async #accept(batch: IngestBatch): Promise<IngestResult> {
+    const { ingest, signal } = this.#options;
+    for (let refusals = 0; ; refusals++) {
+      signal.throwIfAborted();
+      try {
+        return await ingest.accept(batch);
+      } catch (error) {
+        if (!(error instanceof OverloadError)) throw error;
+        await sleep(errorDelay(refusals), null, { signal });
+      }
+    }
+  }
+
+  async #finish(tx: Tx): Promise<PollLog> {
+    const { source, link, check } = this.#options;
+    check?.(tx);
+    const { limit } = link.account;
+    if (limit) await saveRateLimit(tx.sql, limit, tx.now);
+    const log = await this.#report.save(tx);
+    if (log.fault === null) {
+      // All is read up to here. Were a repository added next year to start from `since`, its past would wake consumers.
+      const next: Bookmark = { since: this.#since, start: log.startedAt - JOINING_OVERLAP, cursor: null };
+      await moveCursor(tx.sql, source.id, NEW_STREAMS, this.#stored.get(NEW_STREAMS), JSON.stringify(next));
+    }
+    return log;
+  }
+}

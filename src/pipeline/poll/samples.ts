@@ -1,0 +1,89 @@
+import { LRUCache } from 'lru-cache';
+import pLimit from 'p-limit';
+import { DAY, MINUTE } from '../../model/duration.js';
+import type { IncomingEvent } from '../../model/event.js';
+import type { Link } from './link.js';
+import { STREAMS_AT_ONCE } from './pass.js';
+
+export const SAMPLE_EVENTS = 5000;
+/** Characters of payload in a sample. It leaves room in a response that holds them all. */
+const SAMPLE_SIZE = 48 * 1024 * 1024;
+
+/** A service's recent events, oldest first. */
+export interface Sample {
+  events: IncomingEvent[];
+  /** Older events were left out. */
+  truncated: boolean;
+  notes: string[];
+}
+
+function sizeOf(events: readonly IncomingEvent[]): number {
+  return events.reduce((sum, { payload }) => sum + payload.text.length, 0);
+}
+
+/** Keeps the newest events that fit, whatever order they come in. */
+class Newest {
+  events: IncomingEvent[] = [];
+  truncated = false;
+  readonly #keys = new Set<string>();
+  #size = 0;
+
+  add(page: readonly IncomingEvent[]): void {
+    for (const event of page) {
+      if (event.keys.some((key) => this.#keys.has(key))) continue;
+      for (const key of event.keys) this.#keys.add(key);
+      this.events.push(event);
+      this.#size += event.payload.text.length;
+    }
+    this.events.sort((a, b) => (a.occurredAt ?? 0) - (b.occurredAt ?? 0));
+    let dropped = 0;
+    for (const { keys, payload } of this.events) {
+      if (this.events.length - dropped <= SAMPLE_EVENTS && this.#size <= SAMPLE_SIZE) break;
+      for (const key of keys) this.#keys.delete(key);
+      this.#size -= payload.text.length;
+      dropped++;
+    }
+    this.events.splice(0, dropped);
+    this.truncated ||= dropped > 0;
+  }
+}
+
+async function fetchSample(link: Link, since: number, stopping: AbortSignal): Promise<Sample> {
+  const failing = new AbortController();
+  const signal = AbortSignal.any([stopping, failing.signal]);
+  const newest = new Newest();
+  const notes = new Set<string>();
+  try {
+    await pLimit(STREAMS_AT_ONCE).map(await link.streams(signal), async (stream) => {
+      for await (const { events, warning } of link.poll(stream, { cursor: null, since, signal })) {
+        newest.add(events);
+        if (warning) notes.add(warning);
+      }
+    });
+  } finally {
+    // One failure fails the sample, so the other streams need spend no more of the rate limit.
+    failing.abort();
+  }
+  return { events: newest.events, truncated: newest.truncated, notes: [...notes] };
+}
+
+/** Fetches recent events as a poll does, stores nothing, and remembers them for a minute. */
+export class Samples {
+  readonly #cache: LRUCache<string, Sample, { link: Link; days: number }>;
+
+  constructor(stopping: AbortSignal) {
+    this.#cache = new LRUCache({
+      ttl: MINUTE,
+      ttlAutopurge: true,
+      maxSize: 2 * SAMPLE_SIZE,
+      sizeCalculation: ({ events }) => 1 + sizeOf(events),
+      // A fetch that is pushed out of the cache still has a caller to answer.
+      ignoreFetchAbort: true,
+      fetchMethod: (_key, _stale, { context: { link, days } }) => fetchSample(link, Date.now() - days * DAY, stopping),
+    });
+  }
+
+  of(link: Link, days: number): Promise<Sample> {
+    return this.#cache.forceFetch(`${link.access.key} ${days}`, { context: { link, days } });
+  }
+}

@@ -1,0 +1,100 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { SECOND } from '../../model/duration.js';
+import { messageOf } from '../../model/errors.js';
+import { lastPollLog } from '../../store/polls.js';
+import type { Core } from '../core.js';
+import type { Lease, Leases } from '../leases.js';
+import type { Source } from '../resources.js';
+import type { Links } from './links.js';
+
+/** Milliseconds between the first polls of sources that start together. Later ones keep their distance. */
+const SPREAD = 25;
+
+export type RunPass = (sourceId: number, lease: Lease, signal: AbortSignal) => Promise<unknown>;
+
+interface Plan {
+  lease: Lease;
+  /** All that polling depends on. Filters are not part of it. */
+  settings: string;
+  ending: AbortController;
+}
+
+/** Polls the sources of this process's shards on their timers. Between polls a source costs one timer and no work. */
+export class Scheduler {
+  readonly #core: Core;
+  readonly #leases: Leases;
+  readonly #links: Links;
+  readonly #runPass: RunPass;
+  readonly #plans = new Map<number, Plan>();
+  #nextStart = 0;
+  #stopped = false;
+
+  constructor(core: Core, leases: Leases, links: Links, runPass: RunPass) {
+    this.#core = core;
+    this.#leases = leases;
+    this.#links = links;
+    this.#runPass = runPass;
+    const { catalog } = core;
+    leases.on('change', () => this.#plan(catalog.sources.all(), false));
+    catalog.on('change', ({ sources, access }) => {
+      this.#plan(access ? [...sources, ...catalog.sources.all()] : sources, true);
+    });
+  }
+
+  stop(): void {
+    this.#stopped = true;
+    for (const { ending } of this.#plans.values()) ending.abort();
+  }
+
+  /** With `isNews`, a source whose settings differ is polled at once, to show whether they work. */
+  #plan(sources: readonly Source[], isNews: boolean): void {
+    if (this.#stopped) return;
+    for (const source of sources) {
+      const { pollInterval, since } = source.definition;
+      const lease = this.#leases.covering(source.id);
+      const link = lease && pollInterval > 0 ? this.#links.toPoll(source) : null;
+      const settings = `${link?.access.key} ${pollInterval} ${since}`;
+      const current = this.#plans.get(source.id);
+      if (current?.settings === settings && current.lease === lease) continue;
+      current?.ending.abort();
+      this.#plans.delete(source.id);
+      if (!lease || !link) continue;
+      const plan = { lease, settings, ending: new AbortController() };
+      this.#plans.set(source.id, plan);
+      void this.#follow(source, plan, isNews);
+    }
+  }
+
+  async #follow({ id, name, definition }: Source, plan: Plan, isNews: boolean): Promise<void> {
+    const { lease } = plan;
+    const signal = AbortSignal.any([plan.ending.signal, lease.signal]);
+    const interval = definition.pollInterval * SECOND;
+    this.#nextStart = Math.max(performance.now(), this.#nextStart + SPREAD);
+    let wait = this.#nextStart - performance.now();
+    for (let isDue = isNews; await this.#rest(wait, signal);) {
+      // The lease has lapsed. If it is renewed, `change` makes a new plan.
+      if (!lease.isActive) break;
+      try {
+        wait = isDue ? 0 : await this.#restOfInterval(id, interval);
+        isDue = true;
+        if (wait > 0) continue;
+        await lease.during(() => this.#runPass(id, lease, signal));
+      } catch (error) {
+        if (!signal.aborted) this.#core.log.warn({ source: name, error: messageOf(error) }, 'A poll left no log');
+      }
+      wait = interval;
+    }
+    if (this.#plans.get(id) === plan) this.#plans.delete(id);
+  }
+
+  /** False when it was cut short. */
+  #rest(milliseconds: number, signal: AbortSignal): Promise<boolean> {
+    return sleep(Math.max(0, milliseconds), true, { signal }).catch(() => false);
+  }
+
+  /** A restart brings no extra poll, unless it may have mended a failure. */
+  async #restOfInterval(sourceId: number, interval: number): Promise<number> {
+    const last = await lastPollLog(this.#core.store.sql, sourceId);
+    return last?.fault === null ? Math.min(interval, last.finishedAt + interval - Date.now()) : 0;
+  }
+}

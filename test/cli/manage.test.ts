@@ -1,0 +1,110 @@
+import { expect, test } from 'vitest';
+import { commandFor, CONTROLS, fileWith, HOSTILE, setUp, SHOP } from './support.js';
+
+const CONFIG = 'sources:\n  - name: repos\n    type: github\n  - name: shop\n    type: http\n';
+
+test('plans, applies, exports and prunes a configuration', async () => {
+  const { cli } = await setUp();
+  const file = fileWith(CONFIG);
+  const plan = await cli.run('apply', '--plan', '--exit-code', file);
+  expect([plan.code, plan.stdout]).toEqual([5, expect.stringMatching(/create source repos\n +\+name: repos/)]);
+
+  const applied = await cli.run('apply', file);
+  expect(applied.stdout).toContain('Applied 2 changes.');
+  expect(applied.stderr).toMatch(/^.*sluice sources rotate-secret repos\n$/);
+  expect((await cli.pipe(await cli.text('export'), 'apply', '-')).stdout).toBe('No changes.\n');
+  const { changes } = await cli.json('apply', '--prune', fileWith(JSON.stringify(SHOP)));
+  expect(changes).toMatchObject([{ action: 'DELETE', name: 'repos' }]);
+});
+
+test('reads a file as PowerShell saves it, and names the file and line of a mistake', async () => {
+  const { cli } = await setUp();
+  const windows = fileWith(Buffer.from(`\uFEFF${CONFIG.replaceAll('\n', '\r\n')}`, 'utf16le'));
+  expect((await cli.json('apply', '--plan', windows)).changes).toHaveLength(2);
+  const { code, stderr } = await cli.run('apply', fileWith(CONFIG.replace('http', 'htp'), 'bad.yaml'));
+  expect([code, stderr]).toEqual([1, expect.stringMatching(/bad\.yaml: sources\.1\.type: .*"http".*line 5/)]);
+});
+
+test('adds, switches and deletes a source, whose shown secret signs webhooks', async () => {
+  const { sluice, cli } = await setUp();
+  const first = await cli.json('sources', 'add', 'repos', '--type', 'github');
+  const second = await cli.json('sources', 'rotate-secret', 'repos');
+  const statusWith = async (source) => (await sluice.sendWebhook(source, 'ping', {})).status;
+  expect([await statusWith(first), await statusWith(second)]).toEqual([401, 202]);
+  expect(await cli.text('sources', 'show', 'repos')).toMatch(/exclude +payload +\/comment\/body +\/\*/);
+
+  await cli.text('sources', 'disable', 'repos');
+  expect(await statusWith(second)).toBe(409);
+  await cli.text('sources', 'enable', 'repos');
+  expect(await cli.text('sources', 'list')).toMatch(/^NAME +TYPE +STATE.*\nrepos +github +enabled/);
+  await cli.text('sources', 'delete', 'repos');
+  expect(await cli.run('sources', 'show', 'repos')).toMatchObject({ code: 1, stderr: 'There is no source "repos".\n' });
+});
+
+test('takes a secret from standard input or a file, and never from an argument', async () => {
+  const { sluice, cli } = await setUp();
+  await cli.pipe('piped-value\n', 'secrets', 'set', 'one');
+  await cli.text('secrets', 'set', 'two', '--file', fileWith('\uFEFFsaved-value\r\n'));
+  expect(['one', 'two'].map((name) => sluice.app.catalog.secret(name))).toEqual(['piped-value', 'saved-value']);
+
+  const { code, stderr } = await cli.run('secrets', 'set', 'three', 'typed-value');
+  expect([code, stderr.includes('typed-value')]).toEqual([2, false]);
+  await cli.text('secrets', 'delete', 'one');
+  expect(await cli.json('secrets', 'list')).toMatchObject([{ name: 'two' }]);
+});
+
+test('prints a new key alone on standard output, and revokes it', async () => {
+  const { sluice, cli } = await setUp(SHOP);
+  const token = (await cli.text('keys', 'create', 'till', '--role', 'ingest', '--source', 'shop')).trim();
+  const till = commandFor({ url: sluice.url, token });
+  expect((await till.pipe('{}', 'send', 'shop')).code).toBe(0);
+  const [key] = await cli.json('keys', 'list');
+  await cli.text('keys', 'revoke', key.id);
+  expect((await till.pipe('{}', 'send', 'shop')).code).toBe(4);
+});
+
+test('lists, shows, releases, retries and discards deliveries, with event text made harmless', async () => {
+  const { sluice, cli } = await setUp({
+    ...SHOP,
+    integrations: [
+      {
+        name: 'copy',
+        sources: ['shop'],
+        guards: { budget: { limit: 1, per: '1d' } },
+        destination: { type: 'source', source: 'sink' },
+      },
+      { name: 'broken', sources: ['shop'], steps: [{ template: 'just text' }] },
+    ],
+    sources: [...SHOP.sources, { name: 'sink', type: 'http' }],
+  });
+  const big = 9007199254740993n;
+  await sluice.send(
+    'shop',
+    [1, 2, 3].map((n) => ({ event: HOSTILE, userId: HOSTILE + n, big })),
+  );
+  await expect.poll(() => sluice.deliveries({ statuses: ['HELD'] })).toHaveLength(2);
+
+  const [newer, older] = await cli.json('deliveries', 'list', '--status', 'held');
+  expect(older.issueRef).toContain(HOSTILE);
+  const table = await cli.text('deliveries', 'list', '--integration', 'copy');
+  const shown = await cli.text('deliveries', 'show', older.id);
+  expect(table + shown).not.toMatch(CONTROLS);
+  expect(shown).toContain('"big": 9007199254740993');
+
+  expect(await cli.text('deliveries', 'release', older.id)).toBe('Released 1 delivery.\n');
+  expect(await cli.text('deliveries', 'discard', newer.id)).toBe('Discarded 1 delivery.\n');
+  expect(await cli.json('deliveries', 'retry', '--integration', 'broken')).toEqual({ count: 3 });
+  expect((await cli.run('deliveries', 'discard')).code).toBe(2);
+  await expect.poll(() => sluice.events({ sourceId: 'sink' })).toHaveLength(2);
+});
+
+test('pauses and resumes an integration, and rotates its key', async () => {
+  const { cli } = await setUp({ ...SHOP, integrations: [{ name: 'agent', sources: ['shop'] }] });
+  await cli.text('integrations', 'pause', 'agent');
+  expect(await cli.text('integrations', 'list')).toMatch(/agent +paused +pull/);
+  expect(await cli.json('integrations', 'resume', 'agent')).toMatchObject({ enabled: true });
+  expect(await cli.text('integrations', 'rotate-key', 'agent')).toMatch(/^whsec_\S+\n$/);
+  expect(await cli.text('integrations', 'show', 'agent')).toContain('name: agent');
+  await cli.text('integrations', 'delete', 'agent');
+  expect(await cli.json('integrations', 'list')).toEqual([]);
+});

@@ -130,7 +130,7 @@ test('a failed step leaves a failed delivery, which a retry builds with the fixe
   await sluice.send('in', series(2));
   await expectStatuses(sluice, ['FAILED', 'FAILED']);
   expect((await sluice.deliveries())[0]).toMatchObject({
-    reason: expect.stringMatching(/Step 1 failed.*line 1/),
+    reason: expect.stringMatching(/Step 1 failed: Line 1/),
     payload: null,
   });
 

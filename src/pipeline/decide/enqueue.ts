@@ -11,7 +11,7 @@ import type { Owed } from './judge.js';
 
 /** A burst that has grown this far takes no more events, and the next one starts a new delivery. */
 export const BURST_EVENTS = 1000;
-const BURST_SIZE = 5 * 1024 * 1024;
+export const BURST_SIZE = 5 * 1024 * 1024;
 
 export function debounceTimes({ quiet, maxWait }: NonNullable<Guards['debounce']>): { quiet: number; maxWait: number } {
   return { quiet: milliseconds(quiet), maxWait: maxWait ? milliseconds(maxWait) : 10 * milliseconds(quiet) };

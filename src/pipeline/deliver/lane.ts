@@ -1,7 +1,6 @@
 import type { Outcome, Sender } from '../../destinations/contract.js';
 import { PENDING_STATES, type Delivery } from '../../model/delivery.js';
 import { messageOf } from '../../model/errors.js';
-import { stringifyJson } from '../../model/json.js';
 import { findDeliveries } from '../../store/deliveries.js';
 import type { Tx } from '../../store/tx.js';
 import { configure } from '../configure.js';
@@ -15,7 +14,7 @@ import { admit, needsAdmission } from './guards.js';
 import type { Messages } from './messages.js';
 import { optionsOf, type Options } from './options.js';
 import { Pace } from './pace.js';
-import { createSender, type SenderTools } from './senders.js';
+import { createSender, targetOf, type SenderTools } from './senders.js';
 
 export interface LaneTools extends SenderTools {
   messages: Messages;
@@ -41,6 +40,7 @@ export class Lane {
   readonly #pace = new Pace();
   readonly #discarded = new Set<number>();
   #integration: Integration;
+  #target: string;
   #breaker = new Breaker();
   #send: Sender | null = null;
   /** Taken and not yet answered, of which `#preparing` have not yet been sent. */
@@ -52,6 +52,7 @@ export class Lane {
   constructor(tools: LaneTools, integration: Integration, lease: Lease) {
     this.#tools = tools;
     this.#integration = integration;
+    this.#target = targetOf(tools, integration);
     this.lease = lease;
     this.#backlog = new Backlog(integration.id);
     this.#worker = new Worker('deliver', tools.log, () => this.#step());
@@ -69,15 +70,14 @@ export class Lane {
     this.#worker.wake();
   }
 
-  /** Takes up a changed integration or secret. A new destination owes nothing to the old one's failures. */
+  /** Takes up a changed integration or secret. A destination that has been put right need not wait out old failures. */
   reconfigure(integration: Integration): void {
-    const [before, after] = [this.#integration, integration].map(({ definition }) =>
-      stringifyJson([definition.destination, definition.enabled]),
-    );
-    if (before !== after) {
+    const target = targetOf(this.#tools, integration);
+    if (target !== this.#target) {
       this.#breaker = new Breaker();
       this.#backlog.hurry(Date.now());
     }
+    this.#target = target;
     this.#integration = integration;
     this.#send = null;
     this.#worker.wake();

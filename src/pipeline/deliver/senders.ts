@@ -1,9 +1,11 @@
 // Gives each integration the function that makes one attempt, including those that lead back into a source.
+import { secretsNamed } from '../../config/references.js';
 import type { Message, Outbound, Outcome, Reply, Sender } from '../../destinations/contract.js';
 import { createSlackSender } from '../../destinations/slack.js';
 import { createWebhookSender } from '../../destinations/webhook.js';
 import { InputError, messageOf } from '../../model/errors.js';
 import type { IncomingEvent } from '../../model/event.js';
+import { stringifyJson } from '../../model/json.js';
 import { LIMITS } from '../../model/limits.js';
 import { readHttpRequest } from '../../sources/http/read.js';
 import type { Core } from '../core.js';
@@ -79,6 +81,12 @@ async function storeReply(
     if (error instanceof InputError) return `Its reply was not stored: ${error.message}`;
     throw error;
   }
+}
+
+/** Changes whenever something changes that could make a failing destination work. */
+export function targetOf({ catalog }: Core, { definition, row }: Integration): string {
+  const secrets = secretsNamed(definition).map(({ name }) => catalog.secret(name));
+  return stringifyJson([definition.destination, definition.enabled, row.ownSecret, secrets]);
 }
 
 export function createSender(tools: SenderTools, integration: Integration, lease: Lease): Sender {

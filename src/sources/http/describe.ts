@@ -50,7 +50,7 @@ function timeOf(value: Json | undefined): number | null {
 function description(payload: Payload, pointers: Pointers, subject: string | undefined, summary: string): Description {
   const ref =
     textAt(payload, pointers.ref) ?? (subject || textAt(payload, ['userId'])) ?? textAt(payload, ['anonymousId']);
-  return { issueRef: ref === null ? null : truncate(ref, NAME_LENGTH), summary: truncate(summary, SUMMARY_LENGTH) };
+  return { issueRef: ref, summary: truncate(summary, SUMMARY_LENGTH) };
 }
 
 export function fromCloudEvent(payload: Payload, attributes: Attributes, pointers: Pointers): IncomingEvent {

@@ -1,0 +1,80 @@
+// Installs the package outside the checkout, from `npm pack` and from its git URL, and has each copy do the main job.
+// The git URL gives what is committed. It takes minutes, because better-sqlite3 may have to be compiled for each.
+import assert from 'node:assert/strict';
+import { execFileSync, spawn } from 'node:child_process';
+import { createHmac } from 'node:crypto';
+import { once } from 'node:events';
+import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { createInterface } from 'node:readline';
+import { pathToFileURL } from 'node:url';
+import { createClient } from 'graphql-ws';
+import { WebSocket } from 'ws';
+
+const TOKEN = 'a-token-for-the-install-check-0123456789';
+const npm = (cwd, ...args) =>
+  execFileSync('npm', args, { cwd, encoding: 'utf8', stdio: ['ignore', 'pipe', 'inherit'] });
+
+async function filterOneComment(url) {
+  const connectionParams = { authorization: `Bearer ${TOKEN}` };
+  const client = createClient({
+    url: `${url.replace('http', 'ws')}/graphql`,
+    webSocketImpl: WebSocket,
+    connectionParams,
+  });
+  const first = async (query) => Object.values((await client.iterate({ query }).next()).value.data)[0];
+  const { webhookSecret } = await first(
+    'mutation { createEventSource(input: { name: "repo", sourceType: GITHUB }) { webhookSecret } }',
+  );
+  const body = JSON.stringify({
+    action: 'created',
+    sender: { login: 'mona' },
+    issue: { number: 1 },
+    comment: { id: 1, body: '/retest' },
+  });
+  const signature = `sha256=${createHmac('sha256', webhookSecret).update(body).digest('hex')}`;
+  const headers = {
+    'content-type': 'application/json',
+    'x-github-event': 'issue_comment',
+    'x-hub-signature-256': signature,
+  };
+  assert.equal((await fetch(`${url}/ingest/repo`, { method: 'POST', headers, body })).status, 202);
+  const { matchedRule } = await first('subscription { activity(after: "0") { matchedRule } }');
+  assert.equal(matchedRule, 'exclude payload /comment/body matched /*');
+  await client.dispose();
+}
+
+async function check(folder, specifier) {
+  mkdirSync(folder);
+  writeFileSync(join(folder, 'package.json'), '{"private": true}');
+  npm(folder, 'install', '--no-audit', '--no-fund', '--loglevel=error', specifier);
+  const env = { PATH: process.env.PATH, PORT: '0', SLUICE_DATA_DIR: join(folder, 'data'), SLUICE_ADMIN_TOKEN: TOKEN };
+  const server = spawn(join(folder, 'node_modules/.bin/sluice'), ['serve'], {
+    cwd: folder,
+    env,
+    stdio: ['ignore', 'pipe', 'inherit'],
+  });
+  const exited = once(server, 'exit');
+  try {
+    const { value: line } = await createInterface(server.stdout)[Symbol.asyncIterator]().next();
+    const [url] = /http\S+/.exec(line);
+    await filterOneComment(url);
+    for (const page of ['/', '/graphql']) {
+      assert.match(await (await fetch(url + page, { headers: { accept: 'text/html' } })).text(), /<!doctype html>/i);
+    }
+    console.log(`Installed from ${specifier}, it does the main job.`);
+  } finally {
+    server.kill();
+    await exited;
+  }
+}
+
+const scratch = mkdtempSync(join(tmpdir(), 'sluice-install-'));
+try {
+  const tarball = npm('.', 'pack', '--loglevel=error', '--pack-destination', scratch).trim().split('\n').at(-1);
+  await check(join(scratch, 'packed'), join(scratch, tarball));
+  await check(join(scratch, 'cloned'), `git+${pathToFileURL('.').href}`);
+} finally {
+  rmSync(scratch, { recursive: true, force: true });
+}

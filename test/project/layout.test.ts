@@ -1,0 +1,46 @@
+import { readdirSync, readFileSync } from 'node:fs';
+import { dirname, join, sep } from 'node:path';
+import { expect, test } from 'vitest';
+
+/** A folder imports only from rows above its own. docs/architecture.md says what each is for. */
+const ROWS = [
+  ['generated'],
+  ['model'],
+  ['filters'],
+  ['steps'],
+  ['config'],
+  ['sources', 'destinations', 'store'],
+  ['pipeline'],
+  ['actions'],
+  ['graphql'],
+  ['server'],
+  ['cli', 'console'],
+];
+const rowOf = (folder) => ROWS.findIndex((row) => row.includes(folder));
+const folderOf = (file) => file.split(sep)[0];
+
+const files = readdirSync('src', { recursive: true, encoding: 'utf8' })
+  .filter((file) => /\.tsx?$/.test(file) && folderOf(file) !== 'generated')
+  .map((file) => ({ file, text: readFileSync(join('src', file), 'utf8') }));
+
+test('imports run one way', () => {
+  const imports = files.flatMap(({ file, text }) =>
+    [...text.matchAll(/(?:from |import\(? ?)'(\.[^']+)'/g)].map(([, target]) => ({
+      file,
+      from: folderOf(file),
+      to: folderOf(join(dirname(file), target!)),
+    })),
+  );
+  expect(imports.length).toBeGreaterThan(500);
+  expect(imports.filter(({ from, to }) => from !== to && rowOf(to) >= rowOf(from))).toEqual([]);
+});
+
+test('only the store holds SQL', () => {
+  const withSql = files.filter(({ text }) => /\b(FROM|INTO|UPDATE) "[A-Z]\w+"/.test(text));
+  expect([...new Set(withSql.map(({ file }) => folderOf(file)))]).toEqual(['store']);
+});
+
+test('the lock files record no download address', () => {
+  for (const file of ['package-lock.json', 'bench/package-lock.json'])
+    expect(readFileSync(file, 'utf8')).not.toContain('"resolved": "http');
+});

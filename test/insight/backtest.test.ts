@@ -1,0 +1,180 @@
+import { expect, onTestFinished, test, vi } from 'vitest';
+import { MOST_BACKTESTS } from '../../src/actions/backtest.js';
+import { CallCounter } from '../../src/actions/callCounter.js';
+import { by, byUser, startShop } from './support.js';
+
+const FLIPS = '{ nodes { event { id } reason } pageInfo { hasNextPage endCursor } }';
+const TOTALS = '{ allowed blocked calls { matched droppedBySteps stepFailures merged held calls } }';
+const BACKTEST = `($input: BacktestInput!) { backtest(input: $input) {
+  userErrors { message path }
+  report {
+    done progress events before ${TOTALS} after ${TOTALS} rules { path hits } warnings { kind }
+    newlyBlockedCount newlyAllowedCount newlyBlocked ${FLIPS} newlyAllowed ${FLIPS}
+  }
+} }`;
+
+const backtest = async (client, input) => (await client.mutate(`query ${BACKTEST}`, { input })).report;
+const idsOf = ({ nodes }) => nodes.map(({ event }) => Number(event.id));
+
+test('unsaved filters give totals, hits and flips to a read key, and change nothing', async () => {
+  const shop = await startShop({ name: 'crm' });
+  await shop.receive([by('ann'), by('ci[bot]'), by('bob'), by('ann'), by('ann')]);
+  const reader = shop.as((await shop.createKey('READ')).token);
+  const activity = await shop.activity();
+  const exclude = [byUser('ann'), byUser('a*'), { type: 'PAYLOAD', pointer: '/usr', pattern: 'x' }];
+  const input = { sourceId: 'shop', filters: { exclude }, first: 2 };
+
+  const report = await backtest(reader, input);
+  expect(report).toMatchObject({
+    done: true,
+    events: 5,
+    before: { allowed: 4, blocked: 1, calls: null },
+    after: { allowed: 2, blocked: 3 },
+    rules: [{ path: ['exclude', '0'], hits: 3 }, { hits: 3 }, { hits: 0 }],
+    warnings: [{ kind: 'UNRESOLVED_PATH' }],
+    newlyBlockedCount: 3,
+    newlyAllowed: { nodes: [{ event: { id: '2' }, reason: 'exclude payload /user/login matched *[bot]' }] },
+  });
+  const next = await backtest(reader, { ...input, newlyBlockedAfter: report.newlyBlocked.pageInfo.endCursor });
+  expect([idsOf(report.newlyBlocked), idsOf(next.newlyBlocked)]).toEqual([[5, 4], [1]]);
+  expect([report.newlyBlocked.pageInfo.hasNextPage, next.newlyBlocked.pageInfo.hasNextPage]).toEqual([true, false]);
+  expect(await shop.activity()).toEqual(activity);
+  expect(await shop.query('{ eventSource(id: "shop") { revision } }')).toEqual({ revision: 1 });
+});
+
+test('the saved filters reproduce the stored verdicts, on every kind of field and on large payloads', async () => {
+  const shop = await startShop();
+  const equals = (field, value) => ({ type: 'CONDITION', condition: { field, operator: 'equals', value } });
+  const exclude = [
+    byUser('*[bot]'),
+    equals('$ref', 'u3'),
+    equals('$attributes.region', 'eu'),
+    equals('n', 9007199254740993n),
+  ];
+  await shop.setFilters({ exclude });
+  const events = Array.from({ length: 3000 }, (_, n) =>
+    by(n % 5 === 0 ? 'ci[bot]' : 'ann', {
+      userId: `u${n % 7}`,
+      n: 9007199254740992n + BigInt(n % 11),
+      text: 'x'.repeat(n % 1000 === 500 ? 200_000 : 0),
+    }),
+  );
+  await shop.receive(events);
+  const headers = { 'ce-specversion': '1.0', 'ce-id': '1', 'ce-source': 's', 'ce-type': 't', 'ce-region': 'eu' };
+  await shop.send('shop', {}, headers);
+  await shop.decided();
+
+  const blocked = (await shop.activity({ types: ['EVENT_PRE_FILTERED'] })).length;
+  const report = await backtest(shop, { sourceId: 'shop', baseline: 'RECORDED' });
+  expect(report).toMatchObject({
+    events: 3001,
+    before: { blocked },
+    after: { blocked },
+    newlyBlockedCount: 0,
+    newlyAllowedCount: 0,
+  });
+  expect(report.rules.map(({ hits }) => hits)).toEqual([600, 429, 1, 273]);
+
+  await shop.setFilters({ exclude: [] });
+  expect(await backtest(shop, { sourceId: 'shop', baseline: 'RECORDED' })).toMatchObject({
+    newlyAllowedCount: blocked,
+  });
+  expect(await backtest(shop, { sourceId: 'shop' })).toMatchObject({ newlyAllowedCount: 0 });
+});
+
+test('a period limits the events', async () => {
+  const shop = await startShop();
+  await shop.receive([by('ann')]);
+  const time = new Date(Date.parse((await shop.query('{ event(id: 1) { receivedAt } }')).receivedAt) + 1);
+  await expect.poll(() => Date.now()).toBeGreaterThan(time.getTime());
+  await shop.receive([by('bob'), by('cy')]);
+  expect(await backtest(shop, { sourceId: 'shop', since: time.toISOString() })).toMatchObject({ events: 2 });
+  expect(await backtest(shop, { sourceId: 'shop', until: time.toISOString() })).toMatchObject({ events: 1 });
+});
+
+test('the calls estimated for an integration are those that it really makes', async () => {
+  const shop = await startShop();
+  await shop.createSource('sink');
+  const guards = { debounce: { quiet: '50ms' }, budget: { limit: 2, per: '1d' } };
+  const steps = [{ jsonata: 'user.login = "mute" ? null : $' }];
+  await shop.addIntegration({ name: 'crm', guards, steps, destination: { type: 'source', source: 'sink' } });
+  await shop.receiveBackfill(by('old'));
+  await shop.receive([
+    ...['a', 'a', 'a', 'b', 'c', 'd'].map((userId) => by('ann', { userId })),
+    by('mute'),
+    by('ci[bot]'),
+  ]);
+  const statuses = async () => (await shop.deliveries()).map(({ status }) => status).sort();
+  await expect.poll(statuses).toEqual(['DELIVERED', 'DELIVERED', 'HELD', 'HELD']);
+
+  const changes = { guards: {}, filters: { field: 'userId', operator: 'not_equals', value: 'd' } };
+  const report = await backtest(shop, { integrationId: 'crm', changes });
+  expect(report).toMatchObject({
+    events: 7,
+    before: { allowed: 6, calls: { matched: 7, droppedBySteps: 1, stepFailures: 0, merged: 2, held: 2, calls: 2 } },
+    after: { allowed: 5, calls: { matched: 6, droppedBySteps: 1, merged: 0, held: 0, calls: 5 } },
+    rules: [{ path: ['filters'], hits: 6 }],
+  });
+  expect(idsOf(report.newlyBlocked)).toEqual([7]);
+});
+
+test('an unsaved integration is tried on the events of all its sources', async () => {
+  const shop = await startShop();
+  await shop.createSource('blog');
+  await shop.createSource('other');
+  for (const source of ['shop', 'blog', 'other', 'shop'])
+    await shop.receive(
+      Array.from({ length: 20 }, () => by('ann')),
+      source,
+    );
+  const report = await backtest(shop, { integration: { name: 'new', sources: ['blog', 'shop'] }, first: 100 });
+  expect(report).toMatchObject({ before: { allowed: 0, calls: null }, after: { calls: { calls: 60 } } });
+  const all = Array.from({ length: 80 }, (_, n) => 80 - n);
+  expect(idsOf(report.newlyAllowed)).toEqual(all.filter((id) => id <= 40 || id > 60));
+});
+
+test.each([
+  [{}, null],
+  [
+    { sourceId: 'shop', filters: { exclude: [{ type: 'PAYLOAD', pattern: 'x' }] } },
+    ['filters', 'exclude', '0', 'pointer'],
+  ],
+  [{ integration: { name: 'new', sources: ['nope'] } }, ['integration', 'sources', '0']],
+  [{ integration: { name: 'new', sources: ['shop'] }, baseline: 'RECORDED' }, ['baseline']],
+])('bad input is a user error: %j', async (input, path) => {
+  const shop = await startShop();
+  expect(await shop.query(`query ${BACKTEST}`, { input })).toMatchObject({ report: null, userErrors: [{ path }] });
+});
+
+test('the subscription reports progress, and ends with the report that the query gives', async () => {
+  const shop = await startShop();
+  await shop.receive(Array.from({ length: 100 }, (_, n) => by(`user${n % 3}`)));
+  const input = { sourceId: 'shop', filters: { exclude: [byUser('user1')] } };
+  const { received } = shop.subscribe(`subscription ${BACKTEST}`, { input });
+  await expect.poll(() => received.at(-1)?.report.done).toBe(true);
+  expect(received[0].report.done).toBe(false);
+  expect(received[0].report.progress).toBe(received[0].report.events / 100);
+  expect(received.at(-1).report).toEqual(await backtest(shop, input));
+  await expect.poll(() => shop.app.streams.size).toBe(0);
+});
+
+test('running backtests are bounded, hold up no ingest, and stop when unsubscribed', async () => {
+  const shop = await startShop();
+  await shop.receive(Array.from({ length: 5000 }, () => by('ann')));
+  const steps = [{ jsonata: '{"n": $sum([1..3000].($ * 2))}' }];
+  const input = { integration: { name: 'slow', sources: ['shop'], steps } };
+  const running = Array.from({ length: MOST_BACKTESTS }, () => shop.subscribe(`subscription ${BACKTEST}`, { input }));
+  await expect.poll(() => running.every(({ received }) => received.length > 0)).toBe(true);
+
+  const quick = () => shop.request(`query ${BACKTEST}`, { input: { sourceId: 'shop' } });
+  expect((await quick()).errors).toMatchObject([{ extensions: { code: 'OVERLOADED' } }]);
+  await shop.receive([by('bob')]);
+  expect(running.map(({ received }) => received.at(-1).report.done)).not.toContain(true);
+
+  for (const { close } of running) close();
+  await expect.poll(() => shop.app.streams.size).toBe(0);
+  const tried = vi.spyOn(CallCounter.prototype, 'add');
+  onTestFinished(() => tried.mockRestore());
+  expect((await quick()).data.backtest.report.events).toBe(5001);
+  expect(tried).not.toHaveBeenCalled();
+});

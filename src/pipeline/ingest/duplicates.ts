@@ -1,5 +1,5 @@
 import { scopedDigest } from '../../model/digest.js';
-import type { IncomingEvent, Sighting } from '../../model/event.js';
+import type { IncomingEvent } from '../../model/event.js';
 import {
   findSightings,
   insertKeys,
@@ -9,6 +9,7 @@ import {
   type StoredSighting,
 } from '../../store/identities.js';
 import type { Tx } from '../../store/tx.js';
+import { newHappening, pair, PAIRING_REACH } from './pairing.js';
 
 export interface Arrival {
   sourceId: number;
@@ -59,8 +60,8 @@ export class Duplicates {
       for (const { sighting } of events) {
         if (!sighting) continue;
         signatures.add(scopedDigest(sourceId, sighting.signature));
-        from = Math.min(from, sighting.at - sighting.tolerance);
-        to = Math.max(to, sighting.at + sighting.tolerance);
+        from = Math.min(from, sighting.at - PAIRING_REACH * sighting.tolerance);
+        to = Math.max(to, sighting.at + PAIRING_REACH * sighting.tolerance);
       }
     }
     const known = await knownKeys(tx.sql, keys);
@@ -72,12 +73,14 @@ export class Duplicates {
     const { sourceId, events } = arrival;
     const digests = this.#digests.get(arrival) ?? digestsOf(arrival);
     if (digests.request && !this.#learn(sourceId, [digests.request])) return [];
+    const unseen = events.filter((_, index) => this.#learn(sourceId, digests.events[index] ?? []));
+    const unpaired = unseen.some(({ sighting }) => sighting) ? this.#pair(sourceId, unseen) : null;
     const fresh = [];
-    for (const [index, event] of events.entries()) {
-      if (!this.#learn(sourceId, digests.events[index] ?? [])) continue;
-      const id = this.#tx.state.lastEvent + 1;
-      if (event.sighting && this.#pair(sourceId, event.sighting, id)) continue;
-      this.#tx.state.lastEvent = id;
+    for (const event of unseen) {
+      const happening = unpaired?.get(event);
+      if (event.sighting && !happening) continue;
+      const id = ++this.#tx.state.lastEvent;
+      if (happening) happening.eventId = id;
       fresh.push({ id, event });
     }
     return fresh;
@@ -99,21 +102,25 @@ export class Duplicates {
     return isNew;
   }
 
-  /** Pairs with the nearest happening that this channel has not yet reported, or else records a new one. */
-  #pair(sourceId: number, { signature: text, channel, at, tolerance }: Sighting, eventId: number): boolean {
-    const signature = scopedDigest(sourceId, text);
-    const candidates = this.#withSignature(signature);
-    let nearest: StoredSighting | undefined;
-    for (const candidate of candidates) {
-      const gap = Math.abs(candidate.at - at);
-      if (gap > tolerance || candidate.channels.includes(channel)) continue;
-      if (!nearest || gap < Math.abs(nearest.at - at)) nearest = candidate;
+  /** The events that no other channel has reported, each with its new happening. */
+  #pair(sourceId: number, events: readonly IncomingEvent[]): Map<IncomingEvent, StoredSighting> {
+    const unpaired = new Map<IncomingEvent, StoredSighting>();
+    const paired = new Map<string, IncomingEvent>();
+    for (const event of events) {
+      if (!event.sighting) continue;
+      const signature = scopedDigest(sourceId, event.sighting.signature);
+      const happenings = this.#withSignature(signature);
+      paired.set(`${signature} ${event.sighting.at}`, event);
+      const at = pair(happenings, event.sighting, this.#changedSightings);
+      if (at === null) continue;
+      const happening = newHappening(signature, event.sighting.channel, at);
+      happenings.push(happening);
+      this.#changedSightings.add(happening);
+      // The report left over may be from an earlier request, and gone. This one, of an equal change, then stands for it.
+      const leftOver = paired.get(`${signature} ${at}`);
+      unpaired.set(leftOver && !unpaired.has(leftOver) ? leftOver : event, happening);
     }
-    const sighting = nearest ?? { eventId, signature, at, channels: [] };
-    if (!nearest) candidates.push(sighting);
-    sighting.channels.push(channel);
-    this.#changedSightings.add(sighting);
-    return nearest !== undefined;
+    return unpaired;
   }
 
   #withSignature(signature: string): StoredSighting[] {

@@ -64,7 +64,7 @@ export class Pass {
     const { store, source, link, signal } = this.#options;
     // Both services ignore case in names.
     const name = `${link.access.scope} ${stream.toLowerCase()}`;
-    for (let isCurrent = false; !isCurrent;) {
+    for (let isCurrent = false, losses = 0; !isCurrent;) {
       const bookmark = openBookmark(this.#stored.get(name) ?? this.#stored.get(NEW_STREAMS), this.#since);
       try {
         for await (const page of link.poll(stream, { cursor: bookmark.cursor, since: bookmark.start, signal })) {
@@ -74,6 +74,8 @@ export class Pass {
         isCurrent = !bookmark.unfinished;
       } catch (error) {
         if (!(error instanceof Overtaken)) throw error;
+        // Leaves the other pass a clear run, so that the two do not fetch every page twice.
+        await sleep(errorDelay(losses++), null, { signal });
         const moved = (await findCursors(store.sql, source.id)).get(name);
         if (moved === undefined) throw error;
         this.#stored.set(name, moved);

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { SECOND } from '../../model/duration.js';
+import { HOUR, SECOND } from '../../model/duration.js';
 import { messageOf } from '../../model/errors.js';
-import { lastPollLog } from '../../store/polls.js';
+import { lastPollLog, type PollLog } from '../../store/polls.js';
 import type { Core } from '../core.js';
 import type { Lease, Leases } from '../leases.js';
 import type { Source } from '../resources.js';
@@ -10,7 +10,7 @@ import type { Links } from './links.js';
 /** Milliseconds between the first polls of sources that start together. Later ones keep their distance. */
 const SPREAD = 25;
 
-export type RunPass = (sourceId: number, lease: Lease, signal: AbortSignal) => Promise<unknown>;
+export type RunPass = (sourceId: number, lease: Lease, signal: AbortSignal) => Promise<PollLog>;
 
 interface Plan {
   lease: Lease;
@@ -78,11 +78,14 @@ export class Scheduler {
         wait = isDue ? 0 : await this.#restOfInterval(id, interval);
         isDue = true;
         if (wait > 0) continue;
-        await lease.during(() => this.#runPass(id, lease, signal));
+        const { retryAt } = await lease.during(() => this.#runPass(id, lease, signal));
+        // Whole intervals, or all the sources under one rate limit would start together when it ends.
+        const pause = Math.min((retryAt ?? 0) - Date.now(), HOUR);
+        wait = interval * Math.max(1, Math.ceil(pause / interval));
       } catch (error) {
         if (!signal.aborted) this.#core.log.warn({ source: name, error: messageOf(error) }, 'A poll left no log');
+        wait = interval;
       }
-      wait = interval;
     }
     if (this.#plans.get(id) === plan) this.#plans.delete(id);
   }

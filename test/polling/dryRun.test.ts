@@ -1,0 +1,140 @@
+import { describe, expect, test } from 'vitest';
+import { DAY } from '../../src/model/duration.js';
+import { TryFiltersLiveDocument } from '../generated/graphql.js';
+import { openIssues, setUp } from './rig.js';
+import { SERVICES, startGitHub, startJira } from './services.js';
+
+const SLASH_COMMANDS = { exclude: [{ type: 'PAYLOAD', pointer: '/comment/body', pattern: '/*' }] };
+
+function dryRun({ sluice, service: { sourceType, configuration } }, changes = {}, withPayloads = false) {
+  const input = { sourceType, configuration, secretName: 'token', filters: SLASH_COMMANDS, ...changes };
+  return sluice.query(TryFiltersLiveDocument, { input, withPayloads });
+}
+
+const failure = (message, path) => ({
+  results: [],
+  totalEvaluated: 0,
+  userErrors: [{ message: expect.stringContaining(message), path }],
+});
+
+describe.each(SERVICES)('a dry run on %s', (_, start) => {
+  test('judges the events that a poll would store, writes nothing, and fetches once for edited filters', async () => {
+    const rig = await setUp(start());
+    const { service, fake, sluice } = rig;
+    const [issue] = openIssues(service, 1);
+    for (const text of ['Hello', '/retest']) {
+      fake.advance(1000);
+      service.comment(issue, text);
+    }
+    const { prisma } = sluice.app.store;
+    const tables = ['event', 'eventKey', 'sighting', 'activity', 'pollCursor', 'pollLog', 'rateLimit', 'revision'];
+    const rows = () => Promise.all(tables.map((table) => prisma[table].count()));
+    const before = await rows();
+
+    const run = await dryRun(rig, {}, true);
+    expect(run).toMatchObject({
+      totalEvaluated: 3,
+      totalAllowed: 2,
+      totalBlocked: 1,
+      truncated: false,
+      userErrors: [],
+    });
+    expect(run.results).toMatchObject([
+      { allowed: false, matchedRule: 'exclude payload /comment/body matched /*' },
+      { allowed: true, matchedRule: null },
+      { allowed: true, eventType: 'issue-created' },
+    ]);
+    fake.requests.length = 0;
+    const filters = { include: [{ type: 'EVENT_TYPE', pattern: 'issue-*' }] };
+    expect(await dryRun(rig, { filters })).toMatchObject({ totalAllowed: 1, totalBlocked: 2 });
+    expect(fake.requests).toEqual([]);
+    expect(await rows()).toEqual(before);
+
+    await rig.poll();
+    const stored = (await rig.events()).map(({ id: _id, ...event }) => event);
+    expect(run.results.toReversed()).toMatchObject(stored);
+  });
+
+  test('reports a failed fetch as an error, and does not remember it', async () => {
+    const rig = await setUp(start(), null);
+    rig.service.open();
+    rig.service.failRead();
+    expect(await dryRun(rig)).toMatchObject(failure('50', null));
+    expect(await dryRun(rig)).toMatchObject({ totalEvaluated: 1, userErrors: [] });
+    await rig.sluice.setSecret('token', `${rig.service.credential}2`);
+    expect(await dryRun(rig)).toMatchObject(failure('token rejected', ['secretName']));
+  });
+});
+
+test('bad input is refused before anything is fetched', async () => {
+  const rig = await setUp(startGitHub(), null);
+  for (const [changes, message, path] of [
+    [{ secretName: 'gone' }, 'No secret is named', ['secretName']],
+    [{ secretName: null }, 'github.com only', ['secretName']],
+    [{ configuration: { baseUrl: rig.fake.baseUrl } }, 'required', ['configuration', 'owner']],
+    [{ sourceType: 'HTTP', configuration: {} }, 'backtest', ['sourceType']],
+    [{ days: 0 }, '1 to 90', ['days']],
+    [{ sourceId: 'gone' }, 'no event source', ['sourceId']],
+    [{ filters: { exclude: [{ type: 'PAYLOAD', pattern: '*' }] } }, '', ['filters', 'exclude', '0', 'pointer']],
+    [{ integration: { name: 'Not a slug', sources: ['main'] } }, '', ['integration', 'name']],
+  ]) {
+    expect(await dryRun(rig, changes)).toMatchObject(failure(message, path));
+  }
+  expect(rig.fake.requests).toEqual([]);
+});
+
+test('it looks back 7 days, or as many as asked', async () => {
+  const rig = await setUp(startJira('cloud', Date.now() - 10 * DAY), null);
+  for (const wait of [0, 4 * DAY, 5.5 * DAY]) {
+    rig.fake.advance(wait);
+    rig.service.open();
+  }
+  const totals = await Promise.all([1, null, 30].map(async (days) => (await dryRun(rig, { days })).totalEvaluated));
+  expect(totals).toEqual([1, 2, 3]);
+});
+
+test('past 5,000 events it keeps the newest and says so', async () => {
+  const rig = await setUp(startJira(), null);
+  const { service, fake } = rig;
+  const issues = openIssues(service, 260);
+  for (let round = 0; round < 19; round++) {
+    for (const issue of issues) {
+      fake.advance(1000);
+      service.comment(issue, 'Hello');
+    }
+  }
+  const { results, ...totals } = await dryRun(rig);
+  expect(totals).toMatchObject({ totalEvaluated: 5000, truncated: true });
+  const newest = fake.happenings.slice(-5000).map(({ at }) => at);
+  expect(results.map(({ occurredAt }) => Date.parse(occurredAt))).toEqual(newest.toReversed());
+});
+
+test("it applies a source's enrichment and name, lints the rules, and counts an integration's calls", async () => {
+  const rig = await setUp(startGitHub(), { enrich: [{ set: { team: 'core' } }] });
+  rig.service.repository.collaborators = null;
+  const [issue] = openIssues(rig.service, 2);
+  for (const text of ['One', 'Two', 'Three']) rig.service.comment(issue, text);
+  const isOurs = [
+    { field: 'team', operator: 'equals', value: 'core' },
+    { field: '$source', operator: 'equals', value: 'main' },
+  ];
+  const run = await dryRun(rig, {
+    sourceId: 'main',
+    filters: {
+      include: [{ type: 'CONDITION', condition: { logic: 'all', rules: isOurs } }],
+      exclude: [{ type: 'PAYLOAD', pointer: '/coment/body', pattern: '/*' }],
+    },
+    integration: {
+      name: 'agent',
+      sources: ['main'],
+      filters: { eventType: 'comment-added' },
+      guards: { perIssue: { limit: 2, per: '1h' } },
+    },
+  });
+  expect(run).toMatchObject({
+    totalAllowed: 5,
+    warnings: [{ kind: 'UNRESOLVED_PATH', message: expect.stringContaining('/comment/body') }],
+    notes: [expect.stringContaining('user.permission is null')],
+    estimate: { matched: 3, held: 1, calls: 2 },
+  });
+});

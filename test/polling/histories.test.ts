@@ -1,0 +1,164 @@
+import fc from 'fast-check';
+import { expect, test } from 'vitest';
+import { MINUTE } from '../../src/model/duration.js';
+import { actAtRandom, seededRandom } from '../fakes/github/randomHistory.js';
+import { QUICK_FAULTS } from '../fakes/jira/fakeJira.js';
+import { EditPolledFiltersDocument } from '../generated/graphql.js';
+import { openIssues, setUp, sorted } from './rig.js';
+import { SERVICES } from './services.js';
+
+const GITHUB_FAULTS = ['500', '502', '504', 'partial', 'truncated', 'html', 'reset'];
+const TEXTS = ['Looks good', '/retest', 'One more thing'];
+/** More can be asked for, to search further than a routine run does. */
+const RUNS = Number(process.env.TEST_HISTORIES ?? 1);
+
+function actOnJira(jira, pick) {
+  const by = pick(['ann', 'bob', 'ci-app']);
+  const issue = pick(pick([jira.issues, jira.issues.slice(-3)]));
+  const comment = pick(issue?.comments ?? []);
+  const actions = [
+    () => jira.createIssue({ by }),
+    issue && (() => jira.comment(issue, pick(TEXTS), { by, restricted: pick([null, null, 'role']) })),
+    issue && (() => jira.change(issue, { by, labels: pick([[], ['bug'], ['bug', 'agent']]) })),
+    issue && (() => jira.change(issue, { by, status: pick(['To Do', 'In Progress', 'Done']) })),
+    issue && (() => jira.change(issue, { by, assignee: pick([null, 'ann', 'bob']), summary: pick(TEXTS) })),
+    comment && (() => jira.editComment(comment, comment.text, { by })),
+  ];
+  pick(actions.filter(Boolean))();
+}
+
+function chanceOf({ sourceType, fake, repository }, seed) {
+  const random = seededRandom(seed);
+  const pick = (list) => list[Math.floor(random() * list.length)];
+  const act = (count) => {
+    for (let done = 0; done < count; done++) {
+      if (sourceType === 'GITHUB') actAtRandom(repository, random);
+      else actOnJira(fake, pick);
+      fake.advance(pick([0, 0, 0, 400, 1000, 20_000]));
+    }
+  };
+  return { random, pick, act };
+}
+
+/** What `these` has more often than `others`. */
+function surplus(these, others) {
+  const room = new Map();
+  for (const mark of others) room.set(mark, (room.get(mark) ?? 0) + 1);
+  return these.filter((mark) => room.set(mark, (room.get(mark) ?? 0) - 1).get(mark) < 0);
+}
+
+async function play(start, seed) {
+  const rig = await setUp(start());
+  const { service, fake, secret } = rig;
+  const { random, pick, act } = chanceOf(service, seed);
+  const isGitHub = service.sourceType === 'GITHUB';
+  // It gets no webhooks, which could hide a loss by polling.
+  await rig.addSource('polled');
+  if (isGitHub) fake.lag = { list: pick([20_000, 90_000]), timeline: pick([0, 200_000]) };
+  else Object.assign(fake, { searchLag: pick([2000, 9 * MINUTE]), pageSize: pick([15, 50]) });
+
+  const disturb = (isOn) => {
+    const fails = () => {
+      if (isOn && random() < 0.3) act(2);
+      return isOn && random() < 0.08;
+    };
+    if (isGitHub) fake.onQuery = () => (fails() ? pick(GITHUB_FAULTS) : undefined);
+    else fake.onRequest = () => fails() && fake.failNext(pick(QUICK_FAULTS));
+  };
+  let late: unknown[] = [];
+  const deliverSome = async () => {
+    const sent = service.webhooks(secret, 2).filter(() => random() < 0.3);
+    const due = [...sent.filter(() => random() < 0.8), ...late];
+    late = sent.filter(() => random() < 0.3);
+    disturb(false);
+    while (due.length > 0) await Promise.all(due.splice(0, 20).map((webhook) => rig.deliver([webhook])));
+  };
+
+  openIssues(service, 200);
+  let failures = 0;
+  for (let round = 0; round < 10; round++) {
+    act(pick([0, 5, 30, 90]));
+    await deliverSome();
+    fake.advance(pick([0, 0, MINUTE, 20 * MINUTE]));
+    disturb(true);
+    for (const source of ['main', 'polled']) if (!(await rig.poll(source)).succeeded) failures++;
+    if (round % 4 === 0) await rig.restart();
+  }
+  await deliverSome();
+  for (const wait of [0, 10 * MINUTE]) {
+    fake.advance(wait);
+    for (const source of ['main', 'polled']) expect(await rig.poll(source)).toMatchObject({ succeeded: true });
+  }
+
+  expect(failures).toBeGreaterThan(0);
+  const visible = fake.happenings.filter(({ pollable }) => pollable).map(service.markOf);
+  for (const source of ['main', 'polled']) {
+    // Polling can only guess who made an ordinary push, and says so.
+    const events = (await rig.events(source)).map((event) => {
+      const push =
+        event.payload.user.inferred && fake.happenings.find((each) => each.payload.after === event.payload.after);
+      return push ? service.markOf(push) : service.markOfEvent(event);
+    });
+    const faults = { lost: surplus(visible, events), invented: surplus(events, rig.truth()) };
+    expect(faults, source).toEqual({ lost: [], invented: [] });
+  }
+  await rig.sluice.close();
+}
+
+test.each(SERVICES)(
+  'in a random history on %s, each happening that polling can see is stored once, and none is invented',
+  (_, start) =>
+    fc.assert(
+      fc.asyncProperty(fc.noBias(fc.nat()), (seed) => play(start, seed)),
+      { seed: 1, numRuns: RUNS, endOnFailure: true },
+    ),
+  RUNS * 120_000,
+);
+
+const payloadRule = (pointer, pattern) => ({ type: 'PAYLOAD', pointer, pattern });
+const RULES = [
+  payloadRule('/comment/body', '/*'),
+  payloadRule('/comment/restricted', 'true'),
+  payloadRule('/comment/user/login', '*[bot]'),
+  payloadRule('/user/login', '*[bot]'),
+  payloadRule('/mentions/*', 'agent'),
+  payloadRule('/label/name', 'agent'),
+  payloadRule('/assignee/login', 'bob'),
+  payloadRule('/review/state', 'approved'),
+  payloadRule('/status/to/name', 'Done'),
+  payloadRule('/user/permission', 'admin'),
+  { type: 'LABEL', pattern: 'bug' },
+  { type: 'BRANCH', pattern: 'main' },
+];
+
+test.each(SERVICES)(
+  'rules give one verdict on the polled and the delivered form of each type on %s',
+  async (_, start) => {
+    const rig = await setUp(start());
+    const { service, fake } = rig;
+    const { act } = chanceOf(service, 7);
+    const isGitHub = service.sourceType === 'GITHUB';
+    if (isGitHub) service.repository.collaborators = { ann: 'ADMIN', bob: 'READ' };
+    await rig.addSource('polled');
+    for (const sourceId of ['main', 'polled']) {
+      await rig.sluice.mutate(EditPolledFiltersDocument, { input: { sourceId, filters: { exclude: RULES } } });
+    }
+    for (let step = 0; step < (isGitHub ? 600 : 120); step++) {
+      act(1);
+      fake.advance(1000);
+      await rig.deliver(service.webhooks(rig.secret));
+    }
+    await rig.poll('polled');
+
+    const verdicts = async (source) => {
+      const matched = new Map((await rig.decisions(source)).map(({ event, matchedRule }) => [event.id, matchedRule]));
+      const events = (await rig.events(source)).filter(({ payload }) => !payload.user.inferred);
+      return sorted(events.map((event) => `${service.markOfEvent(event)}: ${matched.get(event.id)}`));
+    };
+    const [polled, delivered] = [await verdicts('polled'), await verdicts('main')];
+    expect(polled).toHaveLength(fake.happenings.filter(({ pollable }) => pollable).length);
+    expect(surplus(polled, delivered)).toEqual([]);
+    expect(new Set(polled.map((line) => line.split(' ')[0])).size).toBe(isGitHub ? 24 : 11);
+    expect(new Set(polled.map((line) => line.split(': ')[1])).size).toBeGreaterThan(6);
+  },
+);

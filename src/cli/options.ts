@@ -1,6 +1,6 @@
 // What the command definitions share.
 import { InvalidArgumentError, Option, type Command } from 'commander';
-import { milliseconds } from '../model/duration.js';
+import { DURATION_PATTERN, milliseconds } from '../model/duration.js';
 import { messageOf } from '../model/errors.js';
 
 type Action = (...args: unknown[]) => void | Promise<void>;
@@ -31,6 +31,11 @@ export function duration(text: string): number {
   } catch (error) {
     throw new InvalidArgumentError(messageOf(error));
   }
+}
+
+/** An age becomes the time that long ago. The server checks any other text. */
+export function time(text: string): string {
+  return DURATION_PATTERN.test(text) ? new Date(Math.max(0, Date.now() - milliseconds(text))).toISOString() : text;
 }
 
 /** An option that may be repeated, or hold several values with commas between. */

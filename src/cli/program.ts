@@ -2,6 +2,7 @@ import { createRequire } from 'node:module';
 import { Command } from 'commander';
 import { ACTIVITY_TYPES } from '../model/activity.js';
 import { LIMITS } from '../model/limits.js';
+import { addInsightCommands } from './insightCommands.js';
 import { duration, lazily, listOption, reporting, wholeNumber } from './options.js';
 import { addResourceCommands } from './resourceCommands.js';
 import { note } from './terminal/output.js';
@@ -80,11 +81,13 @@ export function createProgram(): Command {
   const program = new Command('sluice')
     .description('A self-hosted event gate.')
     .version(version)
+    .helpCommand(false)
     .exitOverride()
     .configureOutput({ outputError: (text) => note(...text.trimEnd().split('\n')) })
     .addHelpText('after', FOOTER);
   addServing(program.commandsGroup('Run:'));
   addConfiguring(program.commandsGroup('Configure:'));
   addEvents(program.commandsGroup('Events:'));
+  addInsightCommands(program.commandsGroup('Understand:'));
   return program;
 }

@@ -1,6 +1,6 @@
 // The commands that have subcommands: one group for each kind of thing that the server keeps.
 import { Option, type Command } from 'commander';
-import { lazily, listOption, reporting, wholeNumber } from './options.js';
+import { lazily, listOption, reporting, time, wholeNumber } from './options.js';
 
 const STATUSES = ['pending', 'held', 'delivered', 'failed', 'discarded'];
 
@@ -18,9 +18,10 @@ function addSources(group: Command): void {
     .addOption(new Option('--deployment <kind>', 'Jira: how it is hosted').choices(['cloud', 'data-center']))
     .option('--secret-name <name>', "the stored secret that holds the service's credential")
     .option('--poll-interval <seconds>', 'the time between polls; 0 never polls on a timer', wholeNumber(0))
-    .option('--since <date>', 'where polling starts')
+    .option('--since <date>', 'where polling starts: a date, an ISO time, or an age such as 7d', time)
     .action(run('addSource'));
   reporting(group, 'show <name>', "show a source's settings and rules").action(run('showSource'));
+  reporting(group, 'poll <name>', 'poll now, and wait for the result').action(run('pollSource'));
   reporting(group, 'enable <name>', 'let a source take events again').action(run('enableSource'));
   reporting(group, 'disable <name>', 'refuse its events and stop its polling').action(run('disableSource'));
   reporting(group, 'rotate-secret <name>', 'make and show a new webhook secret').action(run('rotateSecret'));

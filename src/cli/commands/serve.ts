@@ -1,5 +1,6 @@
 import { startServer, type Server } from '../../server/server.js';
 import { readSettings, type Settings } from '../../server/settings.js';
+import { supervise } from '../../server/supervise.js';
 
 function banner({ app, adminToken, isFirstStart, url }: Server, settings: Settings): string {
   // The link signs in. It is shown to a person, or once at first start, and otherwise kept out of log files.
@@ -24,7 +25,6 @@ function banner({ app, adminToken, isFirstStart, url }: Server, settings: Settin
 export async function serve(): Promise<void> {
   const settings = readSettings(process.env);
   const server = await startServer(settings);
-  // `once`, so that a second signal ends the process without waiting.
-  for (const signal of ['SIGINT', 'SIGTERM']) process.once(signal, () => void server.close());
+  supervise(server);
   console.log(banner(server, settings));
 }

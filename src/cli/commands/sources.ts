@@ -3,6 +3,7 @@ import {
   DeleteSourceDocument,
   DisableSourceDocument,
   EnableSourceDocument,
+  PollSourceDocument,
   RotateWebhookSecretDocument,
   SourceDocument,
   SourcesDocument,
@@ -11,7 +12,9 @@ import {
 } from '../../generated/cli/graphql.js';
 import { stringifyJson } from '../../model/json.js';
 import { accepted, Api, found } from '../client/api.js';
-import { note, print, report, type JsonOption } from '../terminal/output.js';
+import { EXIT } from '../failure.js';
+import { moment, note, print, report, showProgress, type JsonOption } from '../terminal/output.js';
+import { ruleCells } from '../terminal/ruleCells.js';
 import { printFields, printTable } from '../terminal/table.js';
 
 interface AddOptions extends JsonOption {
@@ -29,11 +32,12 @@ interface AddOptions extends JsonOption {
 export async function listSources(options: JsonOption): Promise<void> {
   const api = new Api();
   const sources = await api.list((page) => api.run(SourcesDocument, page));
-  const rows = sources.map(({ name, sourceType, enabled, ingestUrl }) => ({
+  const rows = sources.map(({ name, sourceType, health, ingestUrl }) => ({
     name,
     type: sourceType.toLowerCase(),
-    state: enabled ? 'enabled' : 'disabled',
+    state: health.status.toLowerCase().replace('_', ' '),
     address: ingestUrl,
+    health: health.message,
   }));
   report(options, sources, () => printTable(rows, 'No sources. Add one with `sluice sources add` or `sluice apply`.'));
 }
@@ -44,7 +48,9 @@ export async function showSource(name: string, options: JsonOption): Promise<voi
     printFields({
       Name: source.name,
       Type: source.sourceType.toLowerCase(),
-      State: source.enabled ? 'enabled' : 'disabled',
+      Health: source.health.message,
+      'Last poll': moment(source.health.lastPoll?.finishedAt),
+      'Last event': moment(source.health.lastEvent?.receivedAt),
       Address: source.ingestUrl,
       Configuration: stringifyJson(source.configuration),
       Credential: source.secretName,
@@ -53,12 +59,7 @@ export async function showSource(name: string, options: JsonOption): Promise<voi
     });
     print('');
     const rules = (['include', 'exclude'] as const).flatMap((list) =>
-      source.filters[list].map(({ type, pointer, pattern, condition }) => ({
-        rule: list,
-        type: type.toLowerCase().replace('_', '-'),
-        pointer,
-        pattern: pattern ?? stringifyJson(condition),
-      })),
+      source.filters[list].map((rule) => ruleCells(list, rule)),
     );
     printTable(rules, 'No rules: every event is allowed.');
   });
@@ -81,6 +82,14 @@ export async function addSource(name: string, options: AddOptions): Promise<void
 
 export async function rotateSecret(name: string, options: JsonOption): Promise<void> {
   reportSecret(await new Api().run(RotateWebhookSecretDocument, { name }), options);
+}
+
+export async function pollSource(name: string, options: JsonOption): Promise<void> {
+  const api = new Api();
+  showProgress(`Polling ${name}…`);
+  const { pollLog } = accepted(await api.run(PollSourceDocument, { name }));
+  if (!pollLog?.succeeded) process.exitCode = EXIT.refused;
+  report(options, pollLog, () => (pollLog?.succeeded ? print : note)(pollLog?.message ?? ''));
 }
 
 export async function enableSource(name: string, options: JsonOption): Promise<void> {

@@ -1,0 +1,41 @@
+// The commands that try rules, explain decisions and make them again.
+import type { Command } from 'commander';
+import { LIMITS } from '../model/limits.js';
+import { lazily, reporting, time, wholeNumber } from './options.js';
+
+const ABOUT_FILE = 'take the rules from this configuration, without applying it';
+
+function withPeriod(command: Command): Command {
+  return command
+    .option('--since <time>', 'events received from then: a date, an ISO time, or an age such as 7d', time)
+    .option('--until <time>', 'events received before then', time);
+}
+
+export function addInsightCommands(program: Command): void {
+  const trials = lazily(() => import('./insight/trials.js'));
+  reporting(program, 'dry-run <source>', 'try rules on recent events, fetched from GitHub or Jira')
+    .option('--file <file>', ABOUT_FILE)
+    .option('--days <days>', 'how far to look back (default: 7)', wholeNumber(1))
+    .option('--integration <name>', 'also count the calls that this integration would make')
+    .action(trials('dryRun'));
+  withPeriod(reporting(program, 'backtest', 'try rules on stored events, and show what would change'))
+    .option('--source <name>', "try this source's filters")
+    .option('--integration <name>', "try this integration's filters, steps and guards")
+    .option('--file <file>', ABOUT_FILE)
+    .option('--recorded', "compare with each event's recorded verdict, not with the saved rules")
+    .option('--limit <count>', 'the most changed events to list, each way', wholeNumber(1, LIMITS.pageSize), 20)
+    .action(trials('backtest'));
+  reporting(program, 'explain [event]', 'say why an event did or did not get through')
+    .option('--issue <ref>', 'explain the latest events of this issue, such as owner/name#42')
+    .option('--limit <count>', 'with --issue, how many', wholeNumber(1, LIMITS.pageSize), 5)
+    .option('--integration <name>', 'only for this integration')
+    .action(lazily(() => import('./insight/explain.js'))('explain'));
+  withPeriod(reporting(program, 'replay [events...]', 'decide stored events again under the saved rules'))
+    .option('--source <name>', 'the events of this source')
+    .option('--only-blocked', 'leave out those that were allowed')
+    .option('--integration <name>', 'make deliveries for this integration only')
+    .option('--redeliver', 'make a delivery even where there has been one')
+    .option('--backfill', 'let events from before their source was created reach integrations')
+    .option('--preview', 'give the counts, and change nothing')
+    .action(lazily(() => import('./insight/replay.js'))('replay'));
+}

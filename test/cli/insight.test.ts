@@ -1,0 +1,84 @@
+import { expect, test } from 'vitest';
+import { startGitHub } from '../sources/github/harness.js';
+import { CONTROLS, fileWith, HOSTILE, setUp } from './support.js';
+
+const shop = (pattern) => ({ name: 'shop', type: 'http', filters: { exclude: [{ type: 'event-type', pattern }] } });
+const crm = { name: 'crm', sources: ['shop'], filters: { field: 'plan', operator: 'equals', value: 'pro' } };
+const configFile = (config) => fileWith(JSON.stringify(config));
+
+async function withHistory() {
+  const { sluice, cli } = await setUp({ sources: [shop('Ping')], integrations: [crm] });
+  await sluice.send('shop', [
+    { event: 'Ping', userId: 'ann', plan: 'pro' },
+    { event: 'Sale', userId: 'ann', plan: 'Pro' },
+    { event: 'Sale', userId: HOSTILE, plan: HOSTILE },
+  ]);
+  await expect.poll(() => sluice.activity()).toHaveLength(3);
+  return { sluice, cli };
+}
+
+test('explains an event by id, or the events of an issue', async () => {
+  const { cli } = await withHistory();
+  const story = await cli.text('explain', '--issue', 'ann');
+  expect(story).toMatch(/Event +1, Ping[^]*yes +exclude +event-type +- +Ping[^]*Event +2, Sale/);
+  expect(story).toMatch(/no +.*plan.*\(found "Pro", which differs only in case\)/);
+  expect(await cli.text('explain', '3')).not.toMatch(CONTROLS);
+  expect(await cli.json('explain', '3', '--integration', 'crm')).toMatchObject({
+    payload: { plan: HOSTILE },
+    integrations: [{ droppedBy: 'GLOBAL_FILTER' }],
+  });
+  expect(await cli.run('explain', '99')).toMatchObject({ code: 1, stderr: 'There is no event "99".\n' });
+});
+
+test('backtests the rules of a file without applying them', async () => {
+  const { cli } = await withHistory();
+  const file = configFile({
+    sources: [shop('Sale')],
+    integrations: [{ ...crm, filters: { ...crm.filters, ignoreCase: true } }],
+  });
+  const output = await cli.text('backtest', '--source', 'shop', '--file', file, '--since', '1h');
+  expect(output).toMatch(
+    /Before: 2 allowed, 1 blocked\nAfter: +1 allowed, 2 blocked[^]*Newly blocked: 2[^]*Newly allowed: 1/,
+  );
+  expect(output).not.toMatch(CONTROLS);
+  expect(await cli.json('backtest', '--integration', 'crm', '--file', file)).toMatchObject({
+    before: { calls: { calls: 0 } },
+    after: { calls: { calls: 1 } },
+  });
+  expect(await cli.json('backtest', '--source', 'shop')).toMatchObject({ after: { allowed: 2 }, newlyBlockedCount: 0 });
+});
+
+test('previews a replay, replays, and delivers nothing twice', async () => {
+  const { sluice, cli } = await withHistory();
+  await sluice.apply({ sources: [shop('Pong')] });
+  expect(await cli.text('replay', '--source', 'shop', '--only-blocked', '--preview')).toContain('Would replay 1 event');
+  expect(await sluice.deliveries()).toEqual([]);
+  expect(await cli.json('replay', '1')).toMatchObject({ newlyAllowed: 1, deliveries: 1 });
+  expect(await cli.json('replay', '1')).toMatchObject({ deliveries: 0, alreadyDelivered: 1 });
+});
+
+test('dry-runs a source that is only in a file, and polls one that is saved', async () => {
+  const github = await startGitHub();
+  github.advance(-60_000);
+  const issue = github.repository('acme/app').openIssue('ann');
+  issue.comment('ann', '/retest');
+  github.advance(60_000);
+  const { sluice, cli } = await setUp();
+  await sluice.setSecret('token', github.token);
+
+  const configuration = { owner: 'acme', name: 'app', baseUrl: github.baseUrl };
+  const file = configFile({
+    sources: [{ name: 'app', type: 'github', configuration, secretName: 'token' }],
+    integrations: [{ name: 'agent', sources: ['app'] }],
+  });
+  const output = await cli.text('dry-run', 'app', '--file', file, '--integration', 'agent');
+  expect(output).toMatch(/blocked .*\/retest +exclude payload \/comment\/body/);
+  expect(output).toContain('1 allowed, 1 blocked out of 2 events.\nagent would make 1 call');
+  expect(await sluice.events()).toEqual([]);
+
+  const polling = ['--base-url', github.baseUrl, '--secret-name', 'token', '--poll-interval', '0', '--since', '1d'];
+  await cli.text('sources', 'add', 'app', '--type', 'github', '--owner', 'acme', '--repo', 'app', ...polling);
+  expect(await cli.json('sources', 'poll', 'app')).toMatchObject({ succeeded: true, eventsIngested: 2 });
+  await sluice.setSecret('token', 'expired');
+  expect(await cli.run('sources', 'poll', 'app')).toMatchObject({ code: 1, stderr: expect.stringContaining('GitHub') });
+});

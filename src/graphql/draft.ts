@@ -1,11 +1,13 @@
-import type { InputFieldBuilder } from '@pothos/core';
+import type { InputFieldBuilder, InputFieldRef } from '@pothos/core';
 import type { DraftInput } from '../actions/draft.js';
 import { FiltersInput } from './filters.js';
 import { IntegrationChangesInput, IntegrationInput, integrationPatch } from './integrationMutations.js';
 import type { SchemaTypes } from './userErrors.js';
 
+type DraftFields = { [Key in keyof DraftInput]-?: InputFieldRef<SchemaTypes, DraftInput[Key]> };
+
 /** The input fields that name rules to try: those of a source, or those of an integration. */
-export const draftFields = (t: InputFieldBuilder<SchemaTypes, 'InputObject'>) => ({
+export const draftFields = (t: InputFieldBuilder<SchemaTypes, 'InputObject'>): DraftFields => ({
   sourceId: t.id({ description: 'For source filters: the source, by id or name.' }),
   filters: t.field({
     type: FiltersInput,

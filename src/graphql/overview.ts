@@ -60,7 +60,9 @@ const OverviewRef = builder.objectRef<Overview>('Overview').implement({
           'count backfilled events, or deliveries that a guard holds, and is 0 without integrations.',
         resolve: ({ totals }) => callsSaved(totals),
       }),
-      bucketHours: t.exposeInt('bucketHours', { description: '1 for up to a week. Beyond that, whole days in UTC.' }),
+      bucketHours: t.exposeInt('bucketHours', {
+        description: '1 for up to eight days. Beyond that, whole days in UTC.',
+      }),
       buckets: t.expose('buckets', { type: [BucketRef], description: 'Oldest first, with no gaps, up to now.' }),
       blockingRules: t.field({
         type: [RuleRef],

@@ -104,7 +104,7 @@ test('the calls estimated for an integration are those that it really makes', as
     by('mute'),
     by('ci[bot]'),
   ]);
-  const statuses = async () => (await shop.deliveries()).map(({ status }) => status).sort();
+  const statuses = async () => (await shop.deliveries()).map(({ status }) => String(status)).sort();
   await expect.poll(statuses).toEqual(['DELIVERED', 'DELIVERED', 'HELD', 'HELD']);
 
   const changes = { guards: {}, filters: { field: 'userId', operator: 'not_equals', value: 'd' } };

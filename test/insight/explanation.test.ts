@@ -123,7 +123,7 @@ test('many integrations are paged with no gap and no repeat', async () => {
   const one = await page('first: 300');
   const two = await page(`first: 300, after: "${one.pageInfo.endCursor}"`);
   expect([one.pageInfo.hasNextPage, two.pageInfo.hasNextPage]).toEqual([true, false]);
-  expect([...one.nodes, ...two.nodes].map(({ integration }) => integration.name).sort()).toEqual(names.sort());
+  expect([...one.nodes, ...two.nodes].map(({ integration }) => String(integration.name)).sort()).toEqual(names.sort());
 });
 
 test('a backfilled event is explained as such, until a replay delivers it', async () => {

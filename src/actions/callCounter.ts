@@ -53,7 +53,7 @@ export class CallCounter {
 
   #count(result: StepResult, { issueRef }: Subject, at: number): StepResult {
     this.#totals.matched++;
-    if (result.kind === 'passed') this.#guards.add(issueRef, at);
+    if (result.kind === 'passed') this.#guards.add(issueRef, result.payload, at);
     else this.#totals[result.kind === 'dropped' ? 'droppedBySteps' : 'stepFailures']++;
     return result;
   }

@@ -1,7 +1,8 @@
 // The guards of pipeline/decide/enqueue.ts and pipeline/deliver/guards.ts, played through on past events. It supposes
 // a destination that takes each delivery at once, and nobody who releases a hold by hand.
 import type { IntegrationDefinition } from '../model/definitions.js';
-import { BURST_EVENTS, debounceTimes } from '../pipeline/decide/enqueue.js';
+import type { Payload } from '../model/payload.js';
+import { BURST_EVENTS, BURST_SIZE, debounceTimes } from '../pipeline/decide/enqueue.js';
 import { optionsOf, type Options, type Window } from '../pipeline/deliver/options.js';
 
 export interface GuardTotals {
@@ -17,6 +18,7 @@ interface Call {
   queuedAt: number;
   dueAt: number;
   events: number;
+  size: number;
 }
 
 /** The latest charges against a rolling window: only the last `limit` of them can matter. */
@@ -65,12 +67,14 @@ export class GuardModel {
     this.#budget = this.#options.budget && new Charges(this.#options.budget);
   }
 
-  add(issueRef: string | null, at: number): void {
+  add(issueRef: string | null, body: Payload, at: number): void {
     const now = (this.#now = Math.max(this.#now, at));
     const open = issueRef === null ? undefined : this.#bursts.get(issueRef);
-    const joins = open !== undefined && open.dueAt > now && open.events < BURST_EVENTS;
-    const call = joins ? open : { issueRef, queuedAt: now, dueAt: now, events: 0 };
+    const size = this.#debounce ? body.text.length : 0;
+    const joins = open && open.dueAt > now && open.events < BURST_EVENTS && open.size + size <= BURST_SIZE;
+    const call = joins ? open : { issueRef, queuedAt: now, dueAt: now, events: 0, size: 0 };
     call.events++;
+    call.size += size;
     if (joins) this.#totals.merged++;
     else this.#waiting.push(call);
     if (this.#debounce && issueRef !== null) {

@@ -11,7 +11,7 @@ import { draftOf } from '../actions/draft.js';
 import type { RuleHit } from '../filters/ruleHits.js';
 import { builder } from './builder.js';
 import { CallEstimateRef } from './callEstimate.js';
-import type { Context } from './context.js';
+import { Context } from './context.js';
 import { draftFields, draftInput } from './draft.js';
 import { WarningRef } from './lint.js';
 import { afterNumber, connectionOf, pageOf, pageSize } from './paging.js';
@@ -88,8 +88,11 @@ const ReportRef = builder.objectRef<Report>('BacktestReport').implement({
       t.field({
         type: FlipConnection,
         description: `${description}, newest first. For the next page, run it again with \`${list}After\`.`,
-        resolve: ({ options: { keep, below }, [list]: flips }, _, { api }) =>
-          pageOf(api, { first: keep - 1, after: below[list]?.toString() }, flips.newest, ({ eventId }) => eventId),
+        resolve: ({ options: { keep, below }, [list]: flips }, _, { api: { app, principal } }) => {
+          const paging = { first: keep - 1, after: below[list]?.toString() };
+          // Over server-sent events all reports share one context, whose row limit a long backtest would reach.
+          return pageOf(new Context(app, principal), paging, flips.newest, ({ eventId }) => eventId);
+        },
       });
     return {
       done: t.exposeBoolean('done', { description: 'Whether this is the final report.' }),
@@ -121,7 +124,7 @@ const ResultRef = resultType<{ report: Report }>('BacktestResult', 'A report, or
 
 type Input = typeof BacktestInput.$inferInput;
 
-async function* results({ app }: Context, input: Input, signal?: AbortSignal): AsyncGenerator<Result[]> {
+async function* results({ app }: Context, input: Input, signal?: AbortSignal): AsyncGenerator<[Result]> {
   const { backtest, userErrors } = await attempt(() => ({
     backtest: new Backtest(app, draftOf(app, draftInput(input)), {
       since: input.since,
@@ -146,14 +149,16 @@ const args = builder.args((t) => ({
 builder.queryField('backtest', (t) =>
   t.field({
     type: ResultRef,
-    description: `${ABOUT} For progress, or to be able to cancel it, use the subscription.`,
+    description: `${ABOUT} For progress, use the subscription.`,
     args,
-    resolve: async (_, { input }, { api }) => {
+    resolve: async (_, { input }, { api, ...context }) => {
+      // Over HTTP, Yoga adds the request, whose signal aborts when the client hangs up.
+      const { request } = context as { request?: Request };
       const release = reserveBacktest(api.app);
       try {
-        let last: Result[] = [];
-        for await (const batch of results(api, input)) last = batch;
-        return last[0] as Result;
+        let last: Result = { userErrors: [] };
+        for await (const [result] of results(api, input, request?.signal)) last = result;
+        return last;
       } finally {
         release();
       }

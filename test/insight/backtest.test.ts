@@ -12,6 +12,9 @@ const BACKTEST = `($input: BacktestInput!) { backtest(input: $input) {
     newlyBlockedCount newlyAllowedCount newlyBlocked ${FLIPS} newlyAllowed ${FLIPS}
   }
 } }`;
+const SLOW = {
+  integration: { name: 'slow', sources: ['shop'], steps: [{ jsonata: '{"n": $sum([1..3000].($ * 2))}' }] },
+};
 
 const backtest = async (client, input) => (await client.mutate(`query ${BACKTEST}`, { input })).report;
 const idsOf = ({ nodes }) => nodes.map(({ event }) => Number(event.id));
@@ -161,9 +164,9 @@ test('the subscription reports progress, and ends with the report that the query
 test('running backtests are bounded, hold up no ingest, and stop when unsubscribed', async () => {
   const shop = await startShop();
   await shop.receive(Array.from({ length: 5000 }, () => by('ann')));
-  const steps = [{ jsonata: '{"n": $sum([1..3000].($ * 2))}' }];
-  const input = { integration: { name: 'slow', sources: ['shop'], steps } };
-  const running = Array.from({ length: MOST_BACKTESTS }, () => shop.subscribe(`subscription ${BACKTEST}`, { input }));
+  const running = Array.from({ length: MOST_BACKTESTS }, () =>
+    shop.subscribe(`subscription ${BACKTEST}`, { input: SLOW }),
+  );
   await expect.poll(() => running.every(({ received }) => received.length > 0)).toBe(true);
 
   const quick = () => shop.request(`query ${BACKTEST}`, { input: { sourceId: 'shop' } });
@@ -176,5 +179,33 @@ test('running backtests are bounded, hold up no ingest, and stop when unsubscrib
   const tried = vi.spyOn(CallCounter.prototype, 'add');
   onTestFinished(() => tried.mockRestore());
   expect((await quick()).data.backtest.report.events).toBe(5001);
+  expect(tried).not.toHaveBeenCalled();
+});
+
+test('a backtest over HTTP stops when its client hangs up, and one over server-sent events runs to its end', async () => {
+  const shop = await startShop();
+  await shop.receive(Array.from({ length: 5000 }, () => by('ann')));
+  const post = (query, input, options) =>
+    fetch(`${shop.url}/graphql`, {
+      method: 'POST',
+      headers: { 'content-type': 'application/json', authorization: `Bearer ${shop.token}`, accept: options.accept },
+      body: JSON.stringify({ query, variables: { input } }),
+      signal: options.signal,
+    });
+  const tried = vi.spyOn(CallCounter.prototype, 'add');
+  onTestFinished(() => tried.mockRestore());
+  const hangUp = new AbortController();
+  const slow = post(`query ${BACKTEST}`, SLOW, { accept: 'application/json', signal: hangUp.signal });
+  await expect.poll(() => tried.mock.calls.length).toBeGreaterThan(0);
+  hangUp.abort();
+  await expect(slow).rejects.toThrow('aborted');
+
+  const stream = async () => {
+    tried.mockClear();
+    const response = await post(`subscription ${BACKTEST}`, { sourceId: 'shop' }, { accept: 'text/event-stream' });
+    expect(await response.text()).toContain('"done":true,"progress":1,"events":5000');
+  };
+  await stream();
+  await stream();
   expect(tried).not.toHaveBeenCalled();
 });

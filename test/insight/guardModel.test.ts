@@ -1,11 +1,12 @@
 import { expect, test } from 'vitest';
 import { GuardModel } from '../../src/actions/guardModel.js';
 import { checkIntegration } from '../../src/config/integration.js';
+import { Payload } from '../../src/model/payload.js';
 
 /** Each event is an issue and a time in seconds. */
-function play(settings, events, until) {
+function play(settings, events, until, body = Payload.of({})) {
   const model = new GuardModel(checkIntegration({ name: 'test', sources: [], ...settings }));
-  for (const [issue, second] of events) model.add(issue, second * 1000);
+  for (const [issue, second] of events) model.add(issue, body, second * 1000);
   return model.finish(until * 1000);
 }
 
@@ -16,6 +17,13 @@ test('a burst ends when its issue is quiet or at maxWait, and events with no iss
   expect(play({ guards }, on('a', 0, 9, 19), 99)).toEqual({ merged: 1, held: 0, calls: 2 });
   expect(play({ guards }, on('a', 0, 8, 16, 21), 99)).toEqual({ merged: 2, held: 0, calls: 2 });
   expect(play({ guards }, on(null, 0, 1), 99)).toEqual({ merged: 0, held: 0, calls: 2 });
+});
+
+test('a burst that is full, by events or by size, takes no more', () => {
+  const guards = { debounce: { quiet: '10s' } };
+  const many = Array.from({ length: 1001 }, () => ['a', 0]);
+  expect(play({ guards }, many, 99).calls).toBe(2);
+  expect(play({ guards }, on('a', 0, 0, 0), 99, Payload.of('x'.repeat(2_000_000))).calls).toBe(2);
 });
 
 test('the perIssue window rolls, and its holds are never released', () => {

@@ -1,7 +1,11 @@
 import type { CodegenConfig } from '@graphql-codegen/cli';
 
 /** Typed operations from a client's `.graphql` files. As strings, they need no GraphQL library at run time. */
-function client(documents: string, documentMode: 'string' | 'documentNode'): CodegenConfig['generates'][string] {
+function client(
+  documents: string,
+  documentMode: 'string' | 'documentNode',
+  json = 'unknown',
+): CodegenConfig['generates'][string] {
   return {
     documents,
     preset: 'client',
@@ -10,7 +14,8 @@ function client(documents: string, documentMode: 'string' | 'documentNode'): Cod
       documentMode,
       useTypeImports: true,
       enumsAsTypes: true,
-      scalars: { JSON: 'unknown', DateTime: 'string' },
+      skipTypename: true,
+      scalars: { JSON: { input: 'unknown', output: json }, DateTime: 'string' },
     },
   };
 }
@@ -21,7 +26,7 @@ export default {
   ignoreNoDocuments: true,
   generates: {
     'src/generated/cli/': client('src/cli/**/*.graphql', 'string'),
-    'src/generated/console/': client('src/console/**/*.graphql', 'documentNode'),
+    'src/generated/console/': client('src/console/**/*.graphql', 'documentNode', '../../model/json.js#Json'),
     'test/generated/': client('test/**/*.graphql', 'string'),
   },
 } satisfies CodegenConfig;

@@ -1,0 +1,48 @@
+// A Vite plugin that builds GraphiQL for offline use, with example tabs and the console's sign-in.
+import { readFileSync } from 'node:fs';
+import { renderGraphiQL } from '@graphql-yoga/render-graphiql';
+
+const EXAMPLES = new URL('graphiql-examples.graphql', import.meta.url);
+
+/** Runs in the page. It shares the stored token with src/console/api/session.ts. */
+function withToken(options) {
+  const linked = new URLSearchParams(location.hash.slice(1)).get('token');
+  if (linked) {
+    localStorage.setItem('sluice-token', linked);
+    history.replaceState(null, '', location.pathname + location.search);
+  }
+  const token = localStorage.getItem('sluice-token');
+  return token
+    ? { ...options, additionalHeaders: { authorization: `Bearer ${token}` } }
+    : { ...options, headers: '{ "authorization": "Bearer YOUR_KEY" }' };
+}
+
+export function graphiql() {
+  return {
+    name: 'graphiql',
+    generateBundle() {
+      const options = {
+        title: 'Sluice GraphiQL',
+        endpoint: '/graphql',
+        // Unlike a WebSocket, server-sent events carry the same headers as a query.
+        subscriptionsProtocol: 'SSE',
+        defaultTabs: readFileSync(EXAMPLES, 'utf8')
+          .split(/\n(?=# )/)
+          .map((query) => ({ query })),
+      };
+      const html = renderGraphiQL(options);
+      const [start, end] = [html.indexOf('<script>'), html.lastIndexOf('</script>')];
+      const given = JSON.stringify(options);
+      const script = html.slice(start + '<script>'.length, end);
+      if (!script.includes(given)) throw new Error('GraphiQL no longer takes its options as JSON in its script.');
+      // As a file of its own, the 9 MB script is cached, and the page needs no inline script.
+      const source = script.replace(given, () => `(${withToken.toString()})(${given})`);
+      const file = this.getFileName(this.emitFile({ type: 'asset', name: 'graphiql.js', source }));
+      this.emitFile({
+        type: 'asset',
+        fileName: 'graphiql.html',
+        source: `${html.slice(0, start)}<script src="/${file}">${html.slice(end)}`,
+      });
+    },
+  };
+}

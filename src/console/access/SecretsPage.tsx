@@ -1,0 +1,122 @@
+import { Button, Modal, Stack, Table, TextInput } from '@mantine/core';
+import { LockKeyhole, Plus } from 'lucide-react';
+import { useState, type ReactNode } from 'react';
+import { DeleteSecretDocument, SecretsDocument, SetSecretDocument } from '../../generated/console/graphql.js';
+import { useAnswer } from '../api/queries.js';
+import { useAction } from '../api/useAction.js';
+import { ConfirmButton } from '../ui/buttons.js';
+import { submitting } from '../ui/forms.js';
+import { ActionsCell, DataTable, Page } from '../ui/layout.js';
+import { Empty, Loaded, Problems } from '../ui/states.js';
+import { Time } from '../ui/values.js';
+import { CodeArea } from '../ui/YamlField.js';
+
+export function SecretsPage(): ReactNode {
+  const answer = useAnswer(SecretsDocument, {});
+  const { run } = useAction({ notify: true });
+  // The name of the secret being replaced, or empty for a new one.
+  const [editing, setEditing] = useState<string | null>(null);
+  return (
+    <Page
+      title="Secrets"
+      about="Credentials that sources and destinations use by name. A value is encrypted, and never shown again."
+      actions={
+        <Button leftSection={<Plus size={16} />} onClick={() => setEditing('')}>
+          New secret
+        </Button>
+      }
+    >
+      <div className="panel">
+        <Loaded answer={answer}>
+          {({ secrets }) =>
+            secrets.length === 0 ? (
+              <Empty Icon={LockKeyhole} title="No secrets yet">
+                Store a GitHub or Jira token, a Slack webhook address or a signing key.
+              </Empty>
+            ) : (
+              <DataTable columns={['Name', 'Used by', 'Last set', 'Actions']} minWidth={520}>
+                {secrets.map(({ name, usedBy, updatedAt }) => (
+                  <Table.Tr key={name}>
+                    <Table.Td className="mono">{name}</Table.Td>
+                    <Table.Td c={usedBy.length > 0 ? undefined : 'dimmed'}>{usedBy.join(', ') || 'Nothing'}</Table.Td>
+                    <Table.Td c="dimmed">
+                      <Time at={updatedAt} />
+                    </Table.Td>
+                    <ActionsCell>
+                      <Button variant="default" size="xs" onClick={() => setEditing(name)}>
+                        Replace
+                      </Button>
+                      <ConfirmButton
+                        size="xs"
+                        verb="Delete"
+                        disabled={usedBy.length > 0}
+                        question={`Delete ${name}?`}
+                        consequence="Its value cannot be recovered."
+                        onConfirm={() => run(DeleteSecretDocument, { name }, `Deleted ${name}.`)}
+                      />
+                    </ActionsCell>
+                  </Table.Tr>
+                ))}
+              </DataTable>
+            )
+          }
+        </Loaded>
+      </div>
+      {editing !== null && (
+        <SecretDialog
+          replacing={editing}
+          taken={answer.data?.secrets.map(({ name }) => name) ?? []}
+          onClose={() => setEditing(null)}
+        />
+      )}
+    </Page>
+  );
+}
+
+function SecretDialog({
+  replacing,
+  taken,
+  onClose,
+}: {
+  replacing: string;
+  taken: string[];
+  onClose: () => void;
+}): ReactNode {
+  const [name, setName] = useState(replacing);
+  const [value, setValue] = useState('');
+  const { run, isBusy, problems } = useAction();
+  const isTaken = !replacing && taken.includes(name);
+  async function save(): Promise<void> {
+    if (await run(SetSecretDocument, { input: { name, value } }, `Stored ${name}.`)) onClose();
+  }
+  return (
+    <Modal opened onClose={onClose} title={replacing ? `Replace ${replacing}` : 'New secret'}>
+      <Stack component="form" onSubmit={submitting(save)}>
+        {!replacing && (
+          <TextInput
+            label="Name"
+            placeholder="github-token"
+            required
+            data-autofocus
+            value={name}
+            error={isTaken && 'A secret has this name already.'}
+            onChange={(event) => setName(event.target.value)}
+          />
+        )}
+        <CodeArea
+          label="Value"
+          description="Whatever uses the secret takes up the value at once."
+          autoComplete="off"
+          required
+          data-autofocus
+          value={value}
+          onChange={(event) => setValue(event.target.value)}
+        />
+        <Problems problems={problems} />
+        <Button type="submit" ml="auto" loading={isBusy} disabled={isTaken}>
+          Store secret
+        </Button>
+      </Stack>
+    </Modal>
+  );
+}

@@ -1,0 +1,122 @@
+import { Box, Button, Group, Stack, Text } from '@mantine/core';
+import { RotateCw } from 'lucide-react';
+import type { ReactNode } from 'react';
+import { useNavigate, useParams } from 'react-router';
+import { EventDocument, ReplayDocument, type EventQuery } from '../../generated/console/graphql.js';
+import { stringifyJson } from '../../model/json.js';
+import { useAnswer } from '../api/queries.js';
+import { useAction } from '../api/useAction.js';
+import { useCanEdit } from '../shell/viewer.js';
+import { filtersWith, ruleFor } from '../sources/filterRules.js';
+import { fullTime, plural } from '../ui/format.js';
+import { objectOf } from '../ui/forms.js';
+import { Facts, Page, Panel } from '../ui/layout.js';
+import { Loaded, NotFound } from '../ui/states.js';
+import { CopyIcon, NameLink, Time } from '../ui/values.js';
+import { Explanation } from './Explanation.js';
+import { Outcome } from './FeedList.js';
+import { reasonOf } from './outcomes.js';
+import { PayloadTree, type Scalar } from './PayloadTree.js';
+
+export function EventPage(): ReactNode {
+  const { id = '' } = useParams();
+  return (
+    <Box maw={820}>
+      <Page parent="Activity" title={`Event ${id}`}>
+        <EventView key={id} id={id} />
+      </Page>
+    </Box>
+  );
+}
+
+export function EventView({ id }: { id: string }): ReactNode {
+  return (
+    <Loaded answer={useAnswer(EventDocument, { id })}>
+      {({ event }) => (event ? <Details event={event} /> : <NotFound what={`event ${id}`} />)}
+    </Loaded>
+  );
+}
+
+function Details({ event }: { event: NonNullable<EventQuery['event']> }): ReactNode {
+  const { id, source, explanation, payload = null, attributes, activity } = event;
+  const canEdit = useCanEdit() && !source.deleted;
+  const navigate = useNavigate();
+  const { run, isBusy } = useAction({ notify: true });
+  const replay = (): void =>
+    void run(ReplayDocument, { input: { eventIds: [id] } }, ({ allowed, deliveries }) =>
+      allowed > 0
+        ? `Replayed: it is allowed, with ${plural(deliveries, 'new delivery', 'new deliveries')}.`
+        : "Replayed: the source's saved rules still do not allow it.",
+    );
+  const block = (pointer: string, value: Scalar): void =>
+    void navigate(...filtersWith(source.name, ruleFor(pointer, value)));
+  return (
+    <Stack>
+      <Group justify="space-between" align="start" wrap="nowrap">
+        <Text fw={600} fz={17} lh={1.35} className="wrap">
+          {event.summary}
+        </Text>
+        {canEdit && explanation && (
+          <Button
+            size="xs"
+            flex="none"
+            variant={explanation.allowed ? 'default' : 'filled'}
+            leftSection={<RotateCw size={14} />}
+            loading={isBusy}
+            onClick={replay}
+          >
+            Replay
+          </Button>
+        )}
+      </Group>
+      <Facts
+        facts={{
+          Type: <code>{event.eventType}</code>,
+          Source: <NameLink of="sources" name={source.name} />,
+          Reference: event.issueRef,
+          Happened: fullTime(event.occurredAt),
+          Received: (
+            <>
+              <Time at={event.receivedAt} />
+              {event.backfill && ', as backfill'}
+            </>
+          ),
+        }}
+      />
+      {explanation ? (
+        <Explanation source={source.name} explanation={explanation} />
+      ) : (
+        <Text size="sm" c="dimmed">
+          It has not been decided yet.
+        </Text>
+      )}
+      <Panel
+        title="Payload"
+        about={canEdit && 'The button at a field drafts a rule that blocks events like this.'}
+        actions={<CopyIcon label="payload" text={stringifyJson(payload, 2)} />}
+      >
+        <PayloadTree value={payload} onBlock={canEdit ? block : undefined} />
+      </Panel>
+      {Object.keys(objectOf(attributes)).length > 0 && (
+        <Panel title="CloudEvents attributes">
+          <PayloadTree value={attributes ?? null} />
+        </Panel>
+      )}
+      <Panel title="Timeline">
+        {activity.map((entry) => (
+          <Group key={entry.cursor} gap="sm" wrap="nowrap" align="start">
+            <Box w={104} flex="none" display="flex">
+              <Outcome type={entry.type} />
+            </Box>
+            <Text size="sm" flex={1} className="wrap">
+              {reasonOf(entry)}
+            </Text>
+            <Text size="sm" c="dimmed">
+              <Time at={entry.at} />
+            </Text>
+          </Group>
+        ))}
+      </Panel>
+    </Stack>
+  );
+}

@@ -1,0 +1,97 @@
+import { Accordion, Anchor, Box, Group, Stack, Text, Title } from '@mantine/core';
+import type { ReactNode } from 'react';
+import { Link } from 'react-router';
+import type { ExplainedFragment, StepFragment } from '../../generated/console/graphql.js';
+import { DeliveryBadge } from '../integrations/DeliveryView.js';
+import { Panel } from '../ui/layout.js';
+import { Nothing } from '../ui/states.js';
+import { Mark, NameLink, Verdict } from '../ui/values.js';
+import { TraceView } from './TraceView.js';
+
+function Traced({
+  title,
+  steps,
+  blocks,
+}: {
+  title: string;
+  steps?: readonly StepFragment[];
+  blocks?: boolean;
+}): ReactNode {
+  if (!steps?.length) return null;
+  return (
+    <div>
+      <Title order={3} c="dimmed" fz="xs" fw={500} mb={6}>
+        {title}
+      </Title>
+      <TraceView steps={steps} blocks={blocks} />
+    </div>
+  );
+}
+
+/** Why the source, and then each integration, let an event on or did not. */
+export function Explanation({ source, explanation }: { source: string; explanation: ExplainedFragment }): ReactNode {
+  const { allowed, matchedRule, revision, include, exclude, integrations } = explanation;
+  return (
+    <>
+      <Panel
+        title="Source filters"
+        about={`Revision ${revision.number} of ${source}`}
+        actions={<Verdict allowed={allowed} />}
+      >
+        {matchedRule && (
+          <Box className="mono wrap" c="var(--bad)">
+            {matchedRule}
+          </Box>
+        )}
+        {include.length + exclude.length === 0 && (
+          <Text size="sm" c="dimmed">
+            The source had no rules.
+          </Text>
+        )}
+        <Traced title="Include rules: one must match" steps={include.flatMap(({ steps }) => steps)} />
+        <Traced title="Exclude rules: none may match" steps={exclude.flatMap(({ steps }) => steps)} blocks />
+      </Panel>
+      <Panel title="Integrations" flush>
+        {integrations.nodes.length === 0 && <Nothing>No integration read this source.</Nothing>}
+        <Accordion multiple className="explanations">
+          {integrations.nodes.map(
+            ({ integration: { id, name }, droppedBy, reason, globalFilter, eventFilter, deliveries }) => (
+              <Accordion.Item key={id} value={id}>
+                <Accordion.Control icon={<Mark passed={!droppedBy} label={droppedBy ? 'Stopped' : 'Passed'} />}>
+                  <Text size="sm" fw={550}>
+                    {name}
+                  </Text>
+                  <Text size="xs" c="dimmed" className="wrap">
+                    {reason}
+                  </Text>
+                </Accordion.Control>
+                <Accordion.Panel>
+                  <Stack gap="sm">
+                    <Traced title="Global filter" steps={globalFilter?.steps} />
+                    <Traced title="Event-level filter" steps={eventFilter?.steps} />
+                    {deliveries.map((delivery) => (
+                      <Group key={delivery.id} gap="xs">
+                        <DeliveryBadge status={delivery.status} />
+                        <Anchor
+                          component={Link}
+                          size="sm"
+                          to={`/integrations/${name}/deliveries?delivery=${delivery.id}`}
+                        >
+                          Delivery {delivery.id}
+                        </Anchor>
+                      </Group>
+                    ))}
+                    <Text size="sm" c="dimmed">
+                      Rules of <NameLink of="integrations" name={name} />
+                    </Text>
+                  </Stack>
+                </Accordion.Panel>
+              </Accordion.Item>
+            ),
+          )}
+        </Accordion>
+        {integrations.pageInfo.hasNextPage && <Nothing>The first {integrations.nodes.length} are listed.</Nothing>}
+      </Panel>
+    </>
+  );
+}

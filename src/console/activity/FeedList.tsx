@@ -1,0 +1,105 @@
+import { useMediaQuery } from '@mantine/hooks';
+import { useVirtualizer } from '@tanstack/react-virtual';
+import { memo, useLayoutEffect, useRef, type MouseEvent, type ReactNode } from 'react';
+import type { ActivityType, FeedEntryFragment as Entry } from '../../generated/console/graphql.js';
+import { shortTime } from '../ui/format.js';
+import { OUTCOMES, reasonOf } from './outcomes.js';
+
+const COLUMNS = ['Time', 'Outcome', 'Source', 'Event type', 'Summary', 'Reason'];
+
+export function Outcome({ type }: { type: ActivityType }): ReactNode {
+  const { label, color, Icon } = OUTCOMES[type];
+  return (
+    <span className="outcome" style={{ color }}>
+      <Icon size={15} />
+      {label}
+    </span>
+  );
+}
+
+/** Plain elements, not the library's: every row on the screen can be new several times a second. */
+const Cells = memo(function Cells({ entry }: { entry: Entry }) {
+  const { at, type, source, event, summary } = entry;
+  const reason = reasonOf(entry);
+  return (
+    <>
+      <time className="quiet figure" dateTime={at}>
+        {shortTime(at)}
+      </time>
+      <Outcome type={type} />
+      <span className="clip quiet">{source?.name}</span>
+      <code className="clip">{event?.eventType}</code>
+      <span className="clip">{event?.summary ?? summary}</span>
+      <span className="clip quiet" title={reason}>
+        {reason}
+      </span>
+    </>
+  );
+});
+
+function addressOf({ event, source, integration }: Entry): string {
+  if (event) return `/events/${event.id}`;
+  return integration ? `/integrations/${integration.name}/deliveries` : `/sources/${source?.name}/poll-logs`;
+}
+
+interface Props {
+  entries: Entry[];
+  arrived: number;
+  onOpen: (eventId: string) => void;
+}
+
+/** Only the rows in view exist. */
+export function FeedList({ entries, arrived, onOpen }: Props): ReactNode {
+  const scroller = useRef<HTMLDivElement>(null);
+  const height = useMediaQuery('(max-width: 70em)', undefined, { getInitialValueInEffect: false }) ? 78 : 38;
+  const rows = useVirtualizer({
+    count: entries.length,
+    getScrollElement: () => scroller.current,
+    estimateSize: () => height,
+    overscan: 6,
+    useFlushSync: false,
+  });
+  useLayoutEffect(() => rows.measure(), [rows, height]);
+
+  // Someone who has scrolled down is reading, so new rows must not move what they see.
+  const shown = useRef(arrived);
+  useLayoutEffect(() => {
+    const element = scroller.current;
+    if (element && element.scrollTop > 0) element.scrollTop += (arrived - shown.current) * height;
+    shown.current = arrived;
+  }, [arrived, height]);
+
+  function open(click: MouseEvent, { event }: Entry): void {
+    if (!event || click.metaKey || click.ctrlKey || click.shiftKey) return;
+    click.preventDefault();
+    onOpen(event.id);
+  }
+
+  return (
+    <>
+      <div className="feed-row feed-head" aria-hidden>
+        {COLUMNS.map((column) => (
+          <span key={column}>{column}</span>
+        ))}
+      </div>
+      <div className="feed" ref={scroller} role="group" aria-label="Activity entries">
+        <div style={{ position: 'relative', height: entries.length * height }}>
+          {rows.getVirtualItems().map(({ index }) => {
+            const entry = entries[index]!;
+            return (
+              <a
+                key={entry.cursor}
+                className="feed-row"
+                href={addressOf(entry)}
+                onClick={(click) => open(click, entry)}
+                style={{ height, top: index * height }}
+              >
+                <Cells entry={entry} />
+              </a>
+            );
+          })}
+        </div>
+      </div>
+    </>
+  );
+}

@@ -1,0 +1,161 @@
+// The newest part of the activity log, kept up to date. It lives outside React, which sees it a few times a second.
+import { print } from 'graphql';
+import {
+  ActivityDocument,
+  FollowActivityDocument,
+  NewestCursorDocument,
+  type ActivityType,
+  type FeedEntryFragment as Entry,
+  type FollowActivitySubscription,
+} from '../../generated/console/graphql.js';
+import { messageOf } from '../../model/errors.js';
+import { ask, describeFailure, socket } from '../api/client.js';
+
+export const MOST_ENTRIES = 5000;
+const SHOW_EVERY = 150;
+const LONGEST_WAIT = 5000;
+
+export interface FeedFilter {
+  sourceId: string | null;
+  types: ActivityType[];
+  text: string;
+}
+
+export interface FeedState {
+  /** Newest first. Undefined until the first page has come. */
+  entries: Entry[] | undefined;
+  /** How many have arrived live, with those that have since dropped off the end. */
+  arrived: number;
+  status: 'connecting' | 'live' | 'reconnecting' | 'paused';
+  error: string | undefined;
+  hasOlder: boolean;
+}
+
+export class Feed {
+  state: FeedState = { entries: undefined, arrived: 0, status: 'connecting', error: undefined, hasOlder: false };
+  readonly #filter: Omit<FeedFilter, 'text'>;
+  readonly #words: string[];
+  #onChange = (): void => {};
+  /** The last entry received, shown or not. Every subscription starts after it, so there is no gap and no repeat. */
+  #cursor: string | undefined;
+  #olderCursor: string | null | undefined;
+  #waiting: Entry[] = [];
+
+  constructor({ text, ...filter }: FeedFilter) {
+    this.#filter = filter;
+    this.#words = text.toLowerCase().split(/\s+/).filter(Boolean);
+  }
+
+  readonly watch = (onChange: () => void): (() => void) => {
+    this.#onChange = onChange;
+    return () => (this.#onChange = () => {});
+  };
+
+  /** Follows the log until the returned function is called. A later call goes on from the same place. */
+  follow(): () => void {
+    const stop = new AbortController();
+    const timer = setInterval(() => this.#show(), SHOW_EVERY);
+    void this.#keepFollowing(stop.signal);
+    return () => {
+      stop.abort();
+      clearInterval(timer);
+      this.#show();
+      this.#update({ status: 'paused' });
+    };
+  }
+
+  async loadOlder(): Promise<void> {
+    const after = this.#olderCursor;
+    try {
+      const { entries, pageInfo } = await this.#page(after);
+      if (after !== this.#olderCursor || !this.state.hasOlder) return;
+      this.#olderCursor = pageInfo.endCursor;
+      this.#setEntries([...(this.state.entries ?? []), ...entries], {
+        hasOlder: pageInfo.hasNextPage,
+        error: undefined,
+      });
+    } catch (error) {
+      this.#update({ error: messageOf(error) });
+    }
+  }
+
+  async #keepFollowing(signal: AbortSignal): Promise<void> {
+    for (let wait = 250; !signal.aborted; wait = Math.min(2 * wait, LONGEST_WAIT)) {
+      try {
+        await this.#start(signal);
+        if (signal.aborted) return;
+        wait = 250;
+        this.#update({ status: 'live', error: undefined });
+        await this.#subscribe(signal);
+      } catch (error) {
+        if (!signal.aborted) this.#update({ error: messageOf(error) });
+      }
+      if (signal.aborted) return;
+      this.#update({ status: 'reconnecting' });
+      await new Promise((resolve) => setTimeout(resolve, wait));
+    }
+  }
+
+  /** Also tells, on a reconnection, whether the server is back and still takes the key. */
+  async #start(signal: AbortSignal): Promise<void> {
+    // Asked before the first page, so that whatever the page lacks comes after this.
+    const newest = (await ask(NewestCursorDocument, {})).activity.nodes[0]?.cursor ?? '0';
+    if (this.#cursor !== undefined) return;
+    const { entries, pageInfo } = await this.#page(String(Number(newest) + 1));
+    if (signal.aborted) return;
+    this.#cursor = newest;
+    this.#olderCursor = pageInfo.endCursor;
+    this.#setEntries(entries, { hasOlder: pageInfo.hasNextPage });
+  }
+
+  async #page(after: string | null | undefined) {
+    // Text is searched for here, not by the server, so a page must be long to find much.
+    const first = this.#words.length > 0 ? 1000 : 200;
+    const { nodes, pageInfo } = (await ask(ActivityDocument, { ...this.#filter, first, after })).activity;
+    return { entries: nodes.filter((entry) => this.#hasWords(entry)), pageInfo };
+  }
+
+  /** Resolves when the connection ends, and rejects when the server refuses the subscription. */
+  #subscribe(signal: AbortSignal): Promise<void> {
+    return new Promise((resolve, reject) => {
+      const end = socket.subscribe<FollowActivitySubscription>(
+        { query: print(FollowActivityDocument), variables: { ...this.#filter, after: this.#cursor } },
+        {
+          next: ({ data }) => data && !signal.aborted && this.#receive(data.activity),
+          error: (error) => (Array.isArray(error) ? reject(new Error(describeFailure(error))) : resolve()),
+          complete: resolve,
+        },
+      );
+      signal.addEventListener('abort', end);
+    });
+  }
+
+  #receive(entry: Entry): void {
+    this.#cursor = entry.cursor;
+    if (this.#hasWords(entry)) this.#waiting.push(entry);
+    // A tab in the background gets few timers.
+    if (this.#waiting.length >= MOST_ENTRIES) this.#show();
+  }
+
+  #hasWords({ summary, event, source }: Entry): boolean {
+    if (this.#words.length === 0) return true;
+    const text = [summary, event?.summary, event?.issueRef, source?.name].join(' ').toLowerCase();
+    return this.#words.every((word) => text.includes(word));
+  }
+
+  #show(): void {
+    const fresh = this.#waiting.splice(0).reverse();
+    if (fresh.length > 0)
+      this.#setEntries(fresh.concat(this.state.entries ?? []), { arrived: this.state.arrived + fresh.length });
+  }
+
+  #setEntries(entries: Entry[], changes: Partial<FeedState>): void {
+    const isFull = entries.length >= MOST_ENTRIES;
+    this.#update({ ...changes, entries: entries.slice(0, MOST_ENTRIES), ...(isFull && { hasOlder: false }) });
+  }
+
+  #update(changes: Partial<FeedState>): void {
+    this.state = { ...this.state, ...changes };
+    this.#onChange();
+  }
+}

@@ -1,0 +1,145 @@
+import { Badge, Box, Button, Grid, Stack } from '@mantine/core';
+import { Pause, Play } from 'lucide-react';
+import { useMemo, type ReactNode } from 'react';
+import { useParams } from 'react-router';
+import {
+  IntegrationDocument,
+  IntegrationTrafficDocument,
+  LintDocument,
+  UpdateIntegrationDocument,
+  type IntegrationDetailFragment,
+} from '../../generated/console/graphql.js';
+import { useAnswer, usePreview } from '../api/queries.js';
+import { useAction } from '../api/useAction.js';
+import { Revisions } from '../revisions/Revisions.js';
+import { Backtest } from '../rules/Backtest.js';
+import { mergeTraffic, TrafficContext } from '../rules/traffic.js';
+import { useCanEdit } from '../shell/viewer.js';
+import { EditForm, UnsavedGuard } from '../ui/EditForm.js';
+import { useDraft } from '../ui/forms.js';
+import { Page, PageTabs } from '../ui/layout.js';
+import { Loaded, NotFound } from '../ui/states.js';
+import { DeliveriesTab } from './DeliveriesTab.js';
+import { FiltersTab } from './FiltersTab.js';
+import { GuardsTab } from './GuardsTab.js';
+import { IntegrationStatus } from './IntegrationsPage.js';
+import { describeDestination, partsOf, type Parts } from './parts.js';
+import { Preview } from './Preview.js';
+import { SettingsTab } from './SettingsTab.js';
+import { StepsTab } from './StepsTab.js';
+
+export function IntegrationPage(): ReactNode {
+  const { name = '' } = useParams();
+  return <Fetched key={name} name={name} />;
+}
+
+function Fetched({ name }: { name: string }): ReactNode {
+  return (
+    <Loaded answer={useAnswer(IntegrationDocument, { id: name }, { every: 5000 })}>
+      {({ integration }) =>
+        integration && !integration.deleted ? (
+          <Integration integration={integration} />
+        ) : (
+          <NotFound what={`integration named ${name}`} />
+        )
+      }
+    </Loaded>
+  );
+}
+
+function Integration({ integration }: { integration: IntegrationDetailFragment }): ReactNode {
+  const { name, enabled, revision, blueprint, budget } = integration;
+  const { tab } = useParams();
+  const base = `/integrations/${name}`;
+  const stored = partsOf(integration);
+  const draft = useDraft(stored, revision);
+  const saving = useAction();
+  const pausing = useAction({ notify: true });
+  const { data: seen } = useAnswer(IntegrationTrafficDocument, { id: name });
+  const traffic = useMemo(() => mergeTraffic(seen?.integration?.sources ?? []), [seen]);
+  const parts = draft.value;
+  const { sources, filters, eventFilters } = parts;
+  const lint = usePreview(LintDocument, {
+    input: { integrationId: name, changes: { sources, filters, eventFilters } },
+  });
+  const editing = { parts, change: (changes: Partial<Parts>) => draft.set({ ...parts, ...changes }) };
+
+  async function save(): Promise<void> {
+    const input = { integrationId: name, expectedRevision: draft.baseRevision, ...parts };
+    const saved = await saving.run(UpdateIntegrationDocument, { input }, `Saved ${name}.`);
+    if (saved?.integration) draft.savedAs(saved.integration.revision, parts);
+  }
+
+  /** Fields, and beside them what they would do. */
+  function editor(fields: ReactNode, preview?: 'filters' | 'steps', backtest = true): ReactNode {
+    const form = (
+      <EditForm isDirty={draft.isDirty} action={saving} onSave={save} onDiscard={draft.discard}>
+        {fields}
+      </EditForm>
+    );
+    if (!backtest) return <Box maw={820}>{form}</Box>;
+    return (
+      <Grid>
+        <Grid.Col span={{ base: 12, lg: 7.2 }}>{form}</Grid.Col>
+        <Grid.Col span={{ base: 12, lg: 4.8 }}>
+          <Stack>
+            {preview && <Preview parts={parts} of={preview} />}
+            <Backtest rules={{ integrationId: name, changes: parts }} />
+          </Stack>
+        </Grid.Col>
+      </Grid>
+    );
+  }
+
+  return (
+    <Page
+      parent="Integrations"
+      title={name}
+      about={`From ${stored.sources.join(', ')} · ${describeDestination(stored.destination)}`}
+      badges={
+        <>
+          <IntegrationStatus enabled={enabled} />
+          {blueprint && <Badge>{blueprint}</Badge>}
+        </>
+      }
+      actions={
+        useCanEdit() && (
+          // Pausing makes a revision, on which the unsaved edits would no longer be based.
+          <Button
+            variant="default"
+            leftSection={enabled ? <Pause size={15} /> : <Play size={15} />}
+            loading={pausing.isBusy}
+            disabled={draft.isDirty}
+            onClick={() =>
+              void pausing.run(UpdateIntegrationDocument, { input: { integrationId: name, enabled: !enabled } })
+            }
+          >
+            {enabled ? 'Pause' : 'Resume'}
+          </Button>
+        )
+      }
+    >
+      <UnsavedGuard isDirty={draft.isDirty} within={`${base}/`} />
+      <TrafficContext value={traffic}>
+        <PageTabs
+          base={base}
+          current={tab}
+          tabs={{
+            filters: [
+              'Filters',
+              editor(<FiltersTab {...editing} warnings={lint.data?.lintFilters.warnings ?? []} />, 'filters'),
+            ],
+            steps: ['Steps', editor(<StepsTab {...editing} />, 'steps')],
+            guards: ['Guards', editor(<GuardsTab {...editing} budget={budget} />)],
+            deliveries: ['Deliveries', <DeliveriesTab name={name} />],
+            revisions: [
+              'Revisions',
+              <Revisions of="integration" name={name} current={revision} onRolledBack={draft.discard} />,
+            ],
+            settings: ['Settings', editor(<SettingsTab {...editing} name={name} />, undefined, false)],
+          }}
+        />
+      </TrafficContext>
+    </Page>
+  );
+}

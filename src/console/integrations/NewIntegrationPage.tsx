@@ -1,0 +1,140 @@
+import { Box, Button, MultiSelect, SimpleGrid, Stack, TextInput } from '@mantine/core';
+import { useState, type ReactNode } from 'react';
+import { useNavigate } from 'react-router';
+import {
+  BlueprintsDocument,
+  CreateIntegrationDocument,
+  type BlueprintsQuery,
+} from '../../generated/console/graphql.js';
+import type { Json, JsonObject } from '../../model/json.js';
+import { useAnswer } from '../api/queries.js';
+import { useAction } from '../api/useAction.js';
+import { Choices } from '../ui/Choices.js';
+import { sentenceCase } from '../ui/format.js';
+import { objectOf, submitting, textOf } from '../ui/forms.js';
+import { Page, Panel } from '../ui/layout.js';
+import { ObjectFields, useSourceNames, type FieldSpec } from '../ui/ObjectFields.js';
+import { ShownOnce } from '../ui/ShownOnce.js';
+import { Loaded, Problems } from '../ui/states.js';
+import { useParameter } from '../ui/useParameter.js';
+import { CodeBlock } from '../ui/values.js';
+import { toYaml } from '../ui/YamlField.js';
+import { DestinationFields } from './DestinationFields.js';
+
+type Blueprint = BlueprintsQuery['blueprints'][number];
+
+/** No blueprint can have this name, which has a space. */
+const BLANK = 'no blueprint';
+
+export function NewIntegrationPage(): ReactNode {
+  return (
+    <Box maw={820}>
+      <Page parent="Integrations" title="New integration">
+        <Loaded answer={useAnswer(BlueprintsDocument, {})}>
+          {({ blueprints }) => <Form blueprints={blueprints} />}
+        </Loaded>
+      </Page>
+    </Box>
+  );
+}
+
+function questionsOf({ parameters }: Blueprint): FieldSpec[] {
+  return parameters.map(({ name, kind, description, required, defaultValue }) => ({
+    key: name,
+    label: sentenceCase(name.replaceAll(/[A-Z]/g, ' $&')),
+    kind,
+    about: description,
+    required,
+    placeholder: [defaultValue].flat().map(textOf).join(', '),
+  }));
+}
+
+/** A built-in blueprint does not show its defaults, but one that asks for an address sends there. */
+function hasDestination({ defaults, parameters }: Blueprint): boolean {
+  return 'destination' in objectOf(defaults) || parameters.some(({ name }) => name === 'urlSecret');
+}
+
+function Form({ blueprints }: BlueprintsQuery): ReactNode {
+  const navigate = useNavigate();
+  const [chosen, choose] = useParameter('blueprint');
+  const blueprint = blueprints.find((each) => each.name === chosen);
+  const [name, setName] = useState('');
+  const [sources, setSources] = useState<string[]>([]);
+  const [parameters, setParameters] = useState<JsonObject>({});
+  const [destination, setDestination] = useState<Json>({ type: 'webhook' });
+  const [signingKey, setSigningKey] = useState<string | null>();
+  const sourceNames = useSourceNames();
+  const { run, isBusy, problems } = useAction();
+  const asksDestination = !blueprint || !hasDestination(blueprint);
+  const open = (): void => void navigate(`/integrations/${name}`);
+
+  async function create(): Promise<void> {
+    const input = {
+      name,
+      sources,
+      blueprint: blueprint?.name,
+      ...(blueprint?.builtIn && { parameters }),
+      ...(asksDestination && { destination }),
+    };
+    const made = await run(CreateIntegrationDocument, { input });
+    if (!made) return;
+    const { type, signingSecret } = objectOf(made.integration?.destination);
+    if (type === 'webhook' && !signingSecret) setSigningKey(made.signingKey);
+    else open();
+  }
+
+  return (
+    <Stack component="form" onSubmit={submitting(create)}>
+      <Panel title="Blueprint" about="Its rules are copied in, and are yours to change afterwards.">
+        <Choices
+          label="Blueprint"
+          value={blueprint?.name ?? BLANK}
+          onChange={(next) => (choose(next === BLANK ? null : next), setParameters({}))}
+          choices={[
+            { value: BLANK, label: 'Blank', about: 'Takes every allowed event, until you add rules.' },
+            ...blueprints.map((each) => ({ value: each.name, label: each.name, about: each.description })),
+          ]}
+        />
+        {blueprint?.builtIn && (
+          <ObjectFields
+            key={blueprint.name}
+            fields={questionsOf(blueprint)}
+            value={parameters}
+            onChange={setParameters}
+          />
+        )}
+        {blueprint?.defaults != null && <CodeBlock label="Defaults">{toYaml(blueprint.defaults)}</CodeBlock>}
+      </Panel>
+      <Panel title="Name and sources">
+        <SimpleGrid cols={{ base: 1, sm: 2 }}>
+          <TextInput
+            label="Name"
+            placeholder="triage-agent"
+            required
+            value={name}
+            onChange={(event) => setName(event.target.value)}
+          />
+          <MultiSelect
+            label="Sources"
+            withAsterisk
+            searchable
+            data={sourceNames}
+            value={sources}
+            onChange={setSources}
+            nothingFoundMessage="No such source. Add it first."
+          />
+        </SimpleGrid>
+      </Panel>
+      {asksDestination && (
+        <Panel title="Destination">
+          <DestinationFields value={destination} onChange={setDestination} />
+        </Panel>
+      )}
+      <Problems problems={problems} />
+      <Button type="submit" ml="auto" loading={isBusy}>
+        Create integration
+      </Button>
+      <ShownOnce title="Check signatures with this key" label="Signing key" value={signingKey} onClose={open} />
+    </Stack>
+  );
+}

@@ -1,0 +1,101 @@
+import { Select, Stack, Text } from '@mantine/core';
+import { useState, type ReactNode } from 'react';
+import {
+  EvaluateDocument,
+  SampleDocument,
+  SamplesDocument,
+  type SamplesQuery,
+} from '../../generated/console/graphql.js';
+import { child, type Json } from '../../model/json.js';
+import { TraceView } from '../activity/TraceView.js';
+import { useAnswer, usePreview } from '../api/queries.js';
+import { Panel } from '../ui/layout.js';
+import { Loaded, Problems } from '../ui/states.js';
+import { JsonBlock, Verdict } from '../ui/values.js';
+import type { Parts } from './parts.js';
+
+interface Props {
+  parts: Parts;
+  /** Filters and steps are tried apart, so that any event serves as a sample for the steps. */
+  of: 'filters' | 'steps';
+}
+
+/** The unsaved rules, run by the server on a real event as they are typed. */
+export function Preview({ parts, of }: Props): ReactNode {
+  const [chosenSource, setSource] = useState<string | null>(null);
+  const sourceId = parts.sources.find((name) => name === chosenSource) ?? parts.sources[0] ?? '';
+  const answer = useAnswer(SamplesDocument, { sourceId }, { pause: !sourceId });
+  return (
+    <Panel title="Live preview" about={`Your ${of} as they stand, on a real event. Nothing is sent.`}>
+      {parts.sources.length > 1 && (
+        <Select
+          size="xs"
+          aria-label="Source of the sample"
+          data={parts.sources}
+          value={sourceId}
+          onChange={setSource}
+        />
+      )}
+      {sourceId && (
+        <Loaded answer={answer}>{({ events }) => <Sample events={events.nodes} parts={parts} of={of} />}</Loaded>
+      )}
+    </Panel>
+  );
+}
+
+function conditionFor({ filters, eventFilters }: Parts, eventType: string): Json {
+  const rules = [filters, child(eventFilters, eventType)].filter((rule) => rule != null);
+  return rules.length > 1 ? { logic: 'all', rules } : (rules[0] ?? null);
+}
+
+function Sample({ events, parts, of }: Props & { events: SamplesQuery['events']['nodes'] }): ReactNode {
+  const [chosen, setChosen] = useState<string | null>(null);
+  const id = (events.find((each) => each.id === chosen) ?? events[0])?.id;
+  const sample = useAnswer(SampleDocument, { id: id ?? '' }, { pause: !id });
+  const event = sample.data?.event;
+  const input = event && {
+    eventType: event.eventType,
+    issueRef: event.issueRef,
+    source: event.source.name,
+    payload: event.payload,
+    ...(of === 'steps' ? { steps: parts.steps } : { condition: conditionFor(parts, event.eventType) }),
+  };
+  const answer = usePreview(EvaluateDocument, input ? { input } : null);
+  if (!id)
+    return (
+      <Text size="sm" c="dimmed">
+        This source has no events yet. The preview starts with its first.
+      </Text>
+    );
+  return (
+    <>
+      <Select
+        size="xs"
+        aria-label="Sample event"
+        searchable
+        value={id}
+        onChange={setChosen}
+        data={events.map((each) => ({ value: each.id, label: `${each.eventType} · ${each.summary}` }))}
+      />
+      <Loaded answer={sample.error ? { ...sample, data: undefined } : answer}>
+        {({ evaluate: { allowed, matchedRule, output, trace, userErrors } }) => (
+          <Stack gap="xs" opacity={answer.isCurrent ? 1 : 0.6} aria-busy={!answer.isCurrent}>
+            <Problems problems={userErrors} />
+            {allowed != null && <Verdict allowed={allowed}>{allowed ? 'Passes' : 'Dropped'}</Verdict>}
+            {of === 'steps' && matchedRule && <code className="wrap">{matchedRule}</code>}
+            {of === 'filters' && <TraceView steps={trace?.condition?.steps ?? []} />}
+            {of === 'steps' && allowed && <JsonBlock label="Output" value={output} />}
+          </Stack>
+        )}
+      </Loaded>
+      {event && (
+        <details>
+          <Text component="summary" size="sm" c="dimmed" mb="xs">
+            The event's payload
+          </Text>
+          <JsonBlock label="Input" value={event.payload} />
+        </details>
+      )}
+    </>
+  );
+}

@@ -1,0 +1,39 @@
+import '@fontsource-variable/inter/index.css';
+import '@fontsource-variable/jetbrains-mono/index.css';
+import '@mantine/core/styles.css';
+import '@mantine/notifications/styles.css';
+import './styles.css';
+import { MantineProvider } from '@mantine/core';
+import { Notifications } from '@mantine/notifications';
+import { StrictMode } from 'react';
+import { createRoot } from 'react-dom/client';
+import { createBrowserRouter } from 'react-router';
+import { RouterProvider } from 'react-router/dom';
+import { Provider } from 'urql';
+import { client } from './api/client.js';
+import { takeTokenFromLink } from './api/session.js';
+import { routes } from './routes.js';
+import { theme, variables } from './theme.js';
+
+takeTokenFromLink();
+window.addEventListener('hashchange', takeTokenFromLink);
+
+const nonce = document.querySelector<HTMLMetaElement>('meta[property=csp-nonce]')?.nonce ?? '';
+// Mantine's scroll lock looks for the nonce under this name.
+Object.assign(window, { __webpack_nonce__: nonce });
+
+createRoot(document.getElementById('root')!).render(
+  <StrictMode>
+    <MantineProvider
+      theme={theme}
+      cssVariablesResolver={variables}
+      defaultColorScheme="auto"
+      getStyleNonce={() => nonce}
+    >
+      <Notifications position="top-right" limit={3} />
+      <Provider value={client}>
+        <RouterProvider router={createBrowserRouter(routes)} />
+      </Provider>
+    </MantineProvider>
+  </StrictMode>,
+);

@@ -1,0 +1,60 @@
+import { Group, SegmentedControl, Stack, Text } from '@mantine/core';
+import { useState, type ReactNode } from 'react';
+import { isObject, type Json } from '../../model/json.js';
+import type { Problem } from '../api/useAction.js';
+import { Warnings } from '../ui/states.js';
+import { YamlField } from '../ui/YamlField.js';
+import { GroupEditor, isGroup } from './GroupEditor.js';
+
+interface Props {
+  label: string;
+  /** Null for no condition. */
+  value: Json;
+  onChange: (value: Json) => void;
+  /** With paths relative to the condition. */
+  warnings?: readonly Problem[];
+}
+
+/** One condition, as nested groups or as YAML. */
+export function ConditionEditor({ label, value, onChange, warnings = [] }: Props): ReactNode {
+  const [view, setView] = useState('Builder');
+  // The builder starts from a group, so a lone rule is shown as the only one in its group.
+  const group = isGroup(value) ? value : { logic: 'all', rules: value === null ? [] : [value] };
+  const inGroup = isGroup(value)
+    ? warnings
+    : warnings.map((found) => ({ ...found, path: ['rules', '0', ...(found.path ?? [])] }));
+  const isEmpty = (next: Json): boolean =>
+    isObject(next) &&
+    next.logic === 'all' &&
+    Object.keys(next).length === 2 &&
+    Array.isArray(next.rules) &&
+    next.rules.length === 0;
+  return (
+    <Stack gap="xs" role="group" aria-label={label}>
+      <Group justify="space-between">
+        <Text size="sm" fw={500} className="wrap">
+          {label}
+        </Text>
+        <SegmentedControl size="xs" data={['Builder', 'YAML']} value={view} onChange={setView} aria-label="View" />
+      </Group>
+      {view === 'YAML' ? (
+        <>
+          <YamlField
+            aria-label={`${label} as YAML`}
+            placeholder="{ field: user.login, operator: is_set }"
+            value={value}
+            onChange={onChange}
+          />
+          <Warnings warnings={warnings} />
+        </>
+      ) : (
+        <GroupEditor
+          group={group}
+          scope=""
+          warnings={inGroup}
+          onChange={(next) => onChange(isEmpty(next) ? null : next)}
+        />
+      )}
+    </Stack>
+  );
+}

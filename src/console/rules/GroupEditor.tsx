@@ -1,0 +1,123 @@
+import { Autocomplete, Box, Group, Select, Stack, Text } from '@mantine/core';
+import { X } from 'lucide-react';
+import { useContext, type ReactNode } from 'react';
+import { isObject, type Json, type JsonObject } from '../../model/json.js';
+import { under, type Problem } from '../api/useAction.js';
+import { AddButton, IconButton } from '../ui/buttons.js';
+import { listOf, textOf } from '../ui/forms.js';
+import { Warnings } from '../ui/states.js';
+import { YamlField } from '../ui/YamlField.js';
+import { LeafEditor } from './LeafEditor.js';
+import { fieldsWithin, pointerOf, TrafficContext } from './traffic.js';
+
+const LOGIC = [
+  { value: 'all', label: 'All of' },
+  { value: 'any', label: 'Any of' },
+  { value: 'none', label: 'None of' },
+];
+const SUBJECTS = [
+  { value: 'event', label: 'these rules' },
+  { value: 'some', label: 'these, for some item in' },
+  { value: 'every', label: 'these, for every item in' },
+];
+const NEW_RULE = { field: '', operator: 'equals', value: '' };
+
+export function isGroup(rule: Json): rule is JsonObject {
+  return isObject(rule) && Array.isArray(rule.rules);
+}
+
+interface Props {
+  group: JsonObject;
+  /** The pointer that fields are relative to: empty, or an array's elements inside `some` and `every`. */
+  scope: string;
+  warnings: readonly Problem[];
+  onChange: (group: JsonObject) => void;
+}
+
+export function GroupEditor({ group, scope, warnings, onChange }: Props): ReactNode {
+  const traffic = useContext(TrafficContext);
+  const rules = listOf(group.rules);
+  const logic = textOf(group.logic);
+  const quantifier = ['some', 'every'].find((key) => key in group);
+  const array = quantifier ? textOf(group[quantifier]) : '';
+  const inner = quantifier ? `${scope}${pointerOf(array)}/*` : scope;
+  const setRules = (next: Json[]): void => onChange({ ...group, rules: next });
+
+  function editorFor(rule: Json, index: number): ReactNode {
+    const own = under(warnings, 'rules', index);
+    const change = (next: Json): void => setRules(rules.with(index, next));
+    if (isGroup(rule)) return <GroupEditor group={rule} scope={inner} warnings={own} onChange={change} />;
+    return (
+      <Stack gap={4}>
+        {isObject(rule) && 'field' in rule ? (
+          <LeafEditor rule={rule} scope={inner} onChange={change} />
+        ) : (
+          <YamlField aria-label="Pattern as YAML" minRows={1} value={rule} onChange={change} />
+        )}
+        <Warnings warnings={own} />
+      </Stack>
+    );
+  }
+
+  return (
+    <Stack className="rule-group" gap={8} role="group" aria-label="Group">
+      <Group gap={6}>
+        <Select
+          size="xs"
+          w={96}
+          aria-label="Logic"
+          data={LOGIC}
+          value={logic}
+          onChange={(next) => onChange({ ...group, logic: next })}
+        />
+        <Select
+          size="xs"
+          w={quantifier ? 190 : 116}
+          comboboxProps={{ width: 210, position: 'bottom-start' }}
+          aria-label="Applies to"
+          data={SUBJECTS}
+          value={quantifier ?? 'event'}
+          onChange={(next) => onChange({ ...(next && next !== 'event' && { [next]: array }), logic, rules })}
+        />
+        {quantifier && (
+          <Autocomplete
+            size="xs"
+            flex="1 1 8rem"
+            className="mono-input"
+            aria-label="Array field"
+            placeholder="properties.items"
+            required
+            limit={50}
+            value={array}
+            data={fieldsWithin(traffic, scope).filter((field) => traffic.fields.has(`${scope}${pointerOf(field)}/*`))}
+            onChange={(next) => onChange({ ...group, [quantifier]: next })}
+          />
+        )}
+      </Group>
+      <Warnings warnings={warnings.filter(({ path }) => path?.[0] !== 'rules')} />
+      {rules.length === 0 && (
+        <Text size="xs" c="dimmed">
+          {logic === 'any' ? 'This group needs a rule.' : 'With no rules, every event passes.'}
+        </Text>
+      )}
+      {rules.map((rule, index) => (
+        <Group key={index} gap={4} wrap="nowrap" align="start">
+          <Box flex={1} miw={0}>
+            {editorFor(rule, index)}
+          </Box>
+          <IconButton
+            label={isGroup(rule) ? 'Remove group' : 'Remove condition'}
+            Icon={X}
+            onClick={() => setRules(rules.toSpliced(index, 1))}
+          />
+        </Group>
+      ))}
+      <Group gap={4}>
+        <AddButton onClick={() => setRules([...rules, NEW_RULE])}>Add condition</AddButton>
+        <AddButton onClick={() => setRules([...rules, { logic: logic === 'all' ? 'any' : 'all', rules: [NEW_RULE] }])}>
+          Add group
+        </AddButton>
+      </Group>
+    </Stack>
+  );
+}

@@ -1,0 +1,39 @@
+// What real traffic suggests for a rule.
+import { createContext } from 'react';
+import type { TrafficFragment } from '../../generated/console/graphql.js';
+import type { Json } from '../../model/json.js';
+import { formatPointer, parsePointer } from '../../model/pointer.js';
+
+export interface Traffic {
+  eventTypes: string[];
+  /** The common values of each field, by its JSON Pointer. */
+  fields: ReadonlyMap<string, Json[]>;
+}
+
+export const TrafficContext = createContext<Traffic>({ eventTypes: [], fields: new Map() });
+
+export function mergeTraffic(sources: readonly { traffic: TrafficFragment }[]): Traffic {
+  const fields = new Map<string, Json[]>();
+  for (const { field, commonValues } of sources.flatMap(({ traffic }) => traffic.fields)) {
+    fields.set(field, [...(fields.get(field) ?? []), ...commonValues.map(({ value }) => value ?? null)]);
+  }
+  const eventTypes = sources.flatMap(({ traffic }) => traffic.eventTypes.map(({ name }) => name));
+  return { eventTypes: [...new Set(eventTypes)], fields };
+}
+
+/** The dotted path for a pointer, where there is one. */
+function dotted(pointer: string): string {
+  if (!pointer.startsWith('/')) return pointer;
+  const keys = parsePointer(pointer);
+  return keys.some((key) => /^$|^[$/]|\./.test(key)) ? pointer : keys.join('.');
+}
+
+export function pointerOf(field: string): string {
+  return /^[/$]|^$/.test(field) ? field : formatPointer(field.split('.'));
+}
+
+/** The fields under a pointer, as a condition there would name them. */
+export function fieldsWithin({ fields }: Traffic, scope: string): string[] {
+  const pointers = [...fields.keys()].filter((pointer) => scope === '' || pointer.startsWith(`${scope}/`));
+  return pointers.map((pointer) => dotted(pointer.slice(scope.length)));
+}

@@ -1,0 +1,158 @@
+import {
+  AppShell,
+  Badge,
+  Box,
+  Burger,
+  Button,
+  Group,
+  Image,
+  NavLink,
+  Stack,
+  Text,
+  useComputedColorScheme,
+  useMantineColorScheme,
+} from '@mantine/core';
+import { useDisclosure, useMediaQuery } from '@mantine/hooks';
+import {
+  Activity,
+  Braces,
+  KeyRound,
+  LayoutDashboard,
+  LockKeyhole,
+  LogOut,
+  Moon,
+  Plug,
+  RadioTower,
+  Sun,
+} from 'lucide-react';
+import type { ReactNode } from 'react';
+import { Link, Outlet, useLocation } from 'react-router';
+import { useQuery } from 'urql';
+import { ViewerDocument, type ViewerQuery } from '../../generated/console/graphql.js';
+import { explain } from '../api/client.js';
+import { storeToken, useToken } from '../api/session.js';
+import { IconButton } from '../ui/buttons.js';
+import { Loaded } from '../ui/states.js';
+import logo from './logo.svg';
+import { SignIn } from './SignIn.js';
+import { CanEdit } from './viewer.js';
+
+const PAGES = [
+  { to: '/', label: 'Overview', Icon: LayoutDashboard },
+  { to: '/activity', label: 'Activity', Icon: Activity },
+  { to: '/sources', label: 'Sources', Icon: RadioTower },
+  { to: '/integrations', label: 'Integrations', Icon: Plug },
+];
+const ADMIN_PAGES = [
+  { to: '/secrets', label: 'Secrets', Icon: LockKeyhole },
+  { to: '/keys', label: 'API keys', Icon: KeyRound },
+];
+
+/** Everything is shown inside this, once the server has accepted the key. */
+export function Shell(): ReactNode {
+  const token = useToken();
+  return token === null ? <SignIn /> : <Session key={token} />;
+}
+
+function Session(): ReactNode {
+  const [{ data, error }, refresh] = useQuery({ query: ViewerDocument });
+  if (error?.graphQLErrors.some(({ extensions }) => extensions.code === 'UNAUTHENTICATED')) {
+    return <SignIn refusal="The server does not know that key, or it was revoked." />;
+  }
+  if (data && !['ADMIN', 'READ'].includes(data.viewer.role)) {
+    return <SignIn refusal="The console needs an admin key or a read key." />;
+  }
+  if (data) return <Frame viewer={data.viewer} />;
+  return (
+    <Stack maw={480} mx="auto" p="xl">
+      <Loaded answer={{ data, error: error && explain(error), refresh }}>{() => null}</Loaded>
+      {error && (
+        <Button variant="default" onClick={() => storeToken(null)}>
+          Use another key
+        </Button>
+      )}
+    </Stack>
+  );
+}
+
+function Brand(): ReactNode {
+  return (
+    <Group gap={10}>
+      <Image src={logo} alt="" w={26} />
+      <Text fw={650} fz={17} lts={-0.3}>
+        Sluice
+      </Text>
+    </Group>
+  );
+}
+
+function Frame({ viewer }: ViewerQuery): ReactNode {
+  const [isOpen, menu] = useDisclosure();
+  const isPhone = useMediaQuery('(max-width: 47.99em)', undefined, { getInitialValueInEffect: false });
+  const section = `/${useLocation().pathname.split('/')[1]}`;
+  const { toggleColorScheme } = useMantineColorScheme();
+  const isDark = useComputedColorScheme() === 'dark';
+  const canEdit = viewer.role === 'ADMIN';
+  return (
+    <AppShell
+      header={{ height: 52, collapsed: !isPhone }}
+      navbar={{ width: 212, breakpoint: 'sm', collapsed: { mobile: !isOpen } }}
+    >
+      <Button component="a" href="#content" className="skip-link">
+        Skip to content
+      </Button>
+      <AppShell.Header hiddenFrom="sm">
+        <Group h="100%" px="md" justify="space-between">
+          <Brand />
+          <Burger opened={isOpen} onClick={menu.toggle} size="sm" aria-label="Menu" aria-expanded={isOpen} />
+        </Group>
+      </AppShell.Header>
+      <AppShell.Navbar p="sm" inert={isPhone && !isOpen}>
+        <Box px={8} pt={8} pb="lg" visibleFrom="sm">
+          <Brand />
+        </Box>
+        <Stack gap={2} flex={1}>
+          {[...PAGES, ...(canEdit ? ADMIN_PAGES : [])].map(({ to, label, Icon }) => (
+            <NavLink
+              key={to}
+              component={Link}
+              to={to}
+              label={label}
+              leftSection={<Icon size={16} />}
+              className="nav-link"
+              aria-current={section === to ? 'page' : undefined}
+              mt={to === '/secrets' ? 'md' : 0}
+              onClick={menu.close}
+            />
+          ))}
+          <NavLink
+            href="/graphql"
+            target="_blank"
+            label="GraphiQL"
+            leftSection={<Braces size={16} />}
+            className="nav-link"
+          />
+        </Stack>
+        <Group gap={4} pl={10} wrap="nowrap">
+          <Text size="sm" c="dimmed" truncate flex={1}>
+            {viewer.name}
+          </Text>
+          {!canEdit && <Badge size="sm">Read-only</Badge>}
+          <IconButton
+            label={isDark ? 'Use the light theme' : 'Use the dark theme'}
+            Icon={isDark ? Sun : Moon}
+            onClick={() => toggleColorScheme()}
+          />
+          <IconButton label="Sign out" Icon={LogOut} onClick={() => storeToken(null)} />
+        </Group>
+      </AppShell.Navbar>
+      <AppShell.Main>
+        <Box id="content" maw={1360} mx="auto" p={{ base: 'sm', sm: 28 }}>
+          <CanEdit value={canEdit}>
+            <Outlet />
+          </CanEdit>
+        </Box>
+      </AppShell.Main>
+    </AppShell>
+  );
+}

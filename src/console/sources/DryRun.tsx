@@ -1,0 +1,101 @@
+import { Box, Button, Stack, Table, Text } from '@mantine/core';
+import { useState, type ReactNode } from 'react';
+import {
+  DryRunDocument,
+  type DryRunMutation,
+  type SourceDetailFragment as Source,
+} from '../../generated/console/graphql.js';
+import { useAction } from '../api/useAction.js';
+import { OUTDATED } from '../rules/Backtest.js';
+import { count, plural } from '../ui/format.js';
+import { isSame } from '../ui/forms.js';
+import { DataTable, Panel } from '../ui/layout.js';
+import { Nothing, Problems, Warnings } from '../ui/states.js';
+import { Verdict } from '../ui/values.js';
+import { KINDS } from './kinds.js';
+
+const ROWS_AT_ONCE = 200;
+
+type Result = DryRunMutation['result'];
+
+/** Tries unsaved rules on events fetched from the service. */
+export function DryRun({ source, filters }: { source: Source; filters: Source['filters'] }): ReactNode {
+  const { name, sourceType, configuration, secretName } = source;
+  const { run, isBusy, problems } = useAction();
+  const [tested, setTested] = useState<{ filters: Source['filters']; result: Result | null }>();
+  async function test(): Promise<void> {
+    setTested({
+      filters,
+      result: await run(DryRunDocument, { input: { sourceId: name, sourceType, configuration, secretName, filters } }),
+    });
+  }
+  return (
+    <Panel
+      title="Dry run"
+      about={`Tries these rules on the last 7 days, fetched from ${KINDS[sourceType].label}. Nothing is stored.`}
+      flush
+      actions={
+        <Button size="xs" variant="light" loading={isBusy} onClick={() => void test()}>
+          Test Filters
+        </Button>
+      }
+    >
+      {problems.length > 0 && (
+        <Box p="md">
+          <Problems problems={problems} />
+        </Box>
+      )}
+      {tested?.result ? (
+        <Results result={tested.result} isOutdated={!isSame(filters, tested.filters)} />
+      ) : (
+        problems.length === 0 && <Nothing>Test the rules before you save them.</Nothing>
+      )}
+    </Panel>
+  );
+}
+
+function Results({ result, isOutdated }: { result: Result; isOutdated: boolean }): ReactNode {
+  const { totalAllowed, totalBlocked, totalEvaluated, results, truncated, notes, warnings } = result;
+  const [limit, setLimit] = useState(ROWS_AT_ONCE);
+  const remarks = [...notes, ...(truncated ? ['There were too many events, so the oldest were left out.'] : [])];
+  return (
+    <>
+      <Stack p="md" gap="xs">
+        <Text fw={600} role="status">
+          {count(totalAllowed)} allowed, {count(totalBlocked)} blocked out of {plural(totalEvaluated, 'event')}
+        </Text>
+        <Warnings warnings={isOutdated ? OUTDATED : [...warnings, ...remarks.map((message) => ({ message }))]} />
+      </Stack>
+      {results.length > 0 && (
+        <DataTable
+          columns={['Result', 'Event Type', 'Reference', 'Summary', 'Matched Rule']}
+          minWidth={680}
+          maxHeight={480}
+        >
+          {results.slice(0, limit).map(({ allowed, eventType, issueRef, summary, matchedRule }, index) => (
+            <Table.Tr key={index}>
+              <Table.Td>
+                <Verdict allowed={allowed} />
+              </Table.Td>
+              <Table.Td className="mono nowrap">{eventType}</Table.Td>
+              <Table.Td className="nowrap">{issueRef}</Table.Td>
+              <Table.Td>
+                <Text size="sm" lineClamp={2} className="wrap">
+                  {summary}
+                </Text>
+              </Table.Td>
+              <Table.Td c="dimmed" fz="xs" className="wrap">
+                {matchedRule ?? '—'}
+              </Table.Td>
+            </Table.Tr>
+          ))}
+        </DataTable>
+      )}
+      {results.length > limit && (
+        <Button variant="subtle" size="xs" m="xs" onClick={() => setLimit(limit + 5 * ROWS_AT_ONCE)}>
+          Show more
+        </Button>
+      )}
+    </>
+  );
+}

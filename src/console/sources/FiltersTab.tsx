@@ -1,0 +1,108 @@
+import { Grid, Stack } from '@mantine/core';
+import { useEffect, useMemo, useState, type ReactNode } from 'react';
+import { useLocation, useNavigate } from 'react-router';
+import {
+  LintDocument,
+  SourceTrafficDocument,
+  UpdateFiltersDocument,
+  type SourceDetailFragment as Source,
+} from '../../generated/console/graphql.js';
+import { useAnswer, usePreview } from '../api/queries.js';
+import { under, useAction } from '../api/useAction.js';
+import { Backtest } from '../rules/Backtest.js';
+import { mergeTraffic, TrafficContext } from '../rules/traffic.js';
+import { useCanEdit } from '../shell/viewer.js';
+import { EditForm, UnsavedGuard } from '../ui/EditForm.js';
+import { isSame, useDraft } from '../ui/forms.js';
+import { Warnings } from '../ui/states.js';
+import { DryRun } from './DryRun.js';
+import type { Drafted } from './filterRules.js';
+import { isComplete } from './RuleForm.js';
+import { RuleTable, withOpenRule, type OpenRule } from './RuleTable.js';
+
+const LISTS = [
+  {
+    list: 'include',
+    title: 'Include Rules',
+    about: 'When there are any, an event must match one of them.',
+    whenEmpty: 'None, so every event goes on to the exclude rules.',
+  },
+  {
+    list: 'exclude',
+    title: 'Exclude Rules',
+    about: 'An event that matches one of them is blocked.',
+    whenEmpty: 'None, so nothing is excluded.',
+  },
+] as const;
+
+/** The rules with the one that another page drafted, if it did. That happens once, and not again on a reload. */
+function useDrafted({ include, exclude }: Source['filters']): Source['filters'] | undefined {
+  const { pathname, state } = useLocation();
+  const navigate = useNavigate();
+  const rule = (state as Drafted | null)?.exclude;
+  useEffect(() => void (rule && navigate(pathname, { replace: true })), [rule, pathname, navigate]);
+  return rule && !exclude.some((each) => isSame(each, rule)) ? { include, exclude: [...exclude, rule] } : undefined;
+}
+
+export function FiltersTab({ source }: { source: Source }): ReactNode {
+  const { name: sourceId, filters: saved } = source;
+  const draft = useDraft(saved, source.revision, useDrafted(saved));
+  const [open, setOpen] = useState<(OpenRule & { list: 'include' | 'exclude' }) | null>(null);
+  // A rule that is filled in counts, even while its form is open: it is what the user sees.
+  const filters =
+    open && isComplete(open.rule)
+      ? { ...draft.value, [open.list]: withOpenRule(draft.value[open.list], open) }
+      : draft.value;
+  const isDirty = draft.isDirty || !isSame(filters, draft.value);
+  const action = useAction();
+  const { data: seen } = useAnswer(SourceTrafficDocument, { id: sourceId });
+  const traffic = useMemo(() => mergeTraffic(seen?.eventSource ? [seen.eventSource] : []), [seen]);
+  const lint = usePreview(LintDocument, { input: { sourceId, filters } });
+  const { warnings = [], userErrors = [] } = (lint.isCurrent && lint.data?.lintFilters) || {};
+  const findings = [...under(userErrors, 'filters'), ...warnings];
+
+  async function save(): Promise<void> {
+    draft.set(filters);
+    setOpen(null);
+    const result = await action.run(
+      UpdateFiltersDocument,
+      { input: { sourceId, filters, expectedRevision: draft.baseRevision } },
+      'Saved the filters.',
+    );
+    if (result?.eventSource) draft.savedAs(result.eventSource.revision, filters);
+  }
+
+  const canDryRun = useCanEdit() && source.sourceType !== 'HTTP';
+  return (
+    <TrafficContext value={traffic}>
+      <UnsavedGuard isDirty={isDirty} />
+      <Stack>
+        <EditForm isDirty={isDirty} action={action} onSave={save} onDiscard={() => (draft.discard(), setOpen(null))}>
+          {LISTS.map(({ list, ...words }) => (
+            <RuleTable
+              key={list}
+              {...words}
+              rules={draft.value[list]}
+              saved={saved[list]}
+              warnings={under(findings, list)}
+              open={open && open.list !== list ? undefined : open}
+              onOpen={(next) => setOpen(next && { ...next, list })}
+              onChange={(rules) => draft.set({ ...draft.value, [list]: rules })}
+            />
+          ))}
+          <Warnings warnings={findings.filter(({ path }) => (path?.length ?? 0) < 2)} />
+        </EditForm>
+        <Grid>
+          {canDryRun && (
+            <Grid.Col span={{ base: 12, lg: 7.5 }}>
+              <DryRun source={source} filters={filters} />
+            </Grid.Col>
+          )}
+          <Grid.Col span={{ base: 12, lg: canDryRun ? 4.5 : 12 }}>
+            <Backtest rules={{ sourceId, filters }} />
+          </Grid.Col>
+        </Grid>
+      </Stack>
+    </TrafficContext>
+  );
+}

@@ -1,0 +1,32 @@
+import { Group, Radio, SimpleGrid, Text } from '@mantine/core';
+import type { ReactNode } from 'react';
+
+interface Props<Value> {
+  label: string;
+  choices: { value: Value; label: string; about?: string | null }[];
+  value: Value;
+  onChange: (value: Value) => void;
+}
+
+/** Cards, of which one is chosen. */
+export function Choices<Value extends string>({ label, choices, value, onChange }: Props<Value>): ReactNode {
+  return (
+    <Radio.Group aria-label={label} value={value} onChange={(next) => onChange(next as Value)}>
+      <SimpleGrid cols={{ base: 1, sm: choices.length === 3 ? 3 : 2 }} spacing="xs">
+        {choices.map((choice) => (
+          <Radio.Card key={choice.value} value={choice.value} p="sm" className="choice">
+            <Group gap="xs" wrap="nowrap">
+              <Radio.Indicator size="xs" />
+              <Text size="sm" fw={600} className="wrap">
+                {choice.label}
+              </Text>
+            </Group>
+            <Text size="xs" c="dimmed" mt={4}>
+              {choice.about}
+            </Text>
+          </Radio.Card>
+        ))}
+      </SimpleGrid>
+    </Radio.Group>
+  );
+}

@@ -1,0 +1,113 @@
+import { ActionIcon, Button, Group, Modal, Text, Tooltip, type ButtonProps } from '@mantine/core';
+import { useDisclosure } from '@mantine/hooks';
+import { Plus, type LucideIcon } from 'lucide-react';
+import type { ReactNode } from 'react';
+import { Link } from 'react-router';
+import { useParameter } from './useParameter.js';
+
+export function IconButton({
+  label,
+  Icon,
+  onClick,
+  disabled,
+}: {
+  label: string;
+  Icon: LucideIcon;
+  onClick: () => void;
+  disabled?: boolean;
+}): ReactNode {
+  return (
+    <Tooltip label={label}>
+      <ActionIcon aria-label={label} onClick={onClick} disabled={disabled} bg={disabled ? 'none' : undefined}>
+        <Icon size={15} />
+      </ActionIcon>
+    </Tooltip>
+  );
+}
+
+export function AddButton(props: { children: string; onClick: () => void; disabled?: boolean }): ReactNode {
+  return <Button variant="subtle" size="compact-sm" leftSection={<Plus size={14} />} {...props} />;
+}
+
+export function NewButton({ to, children }: { to: string; children: string }): ReactNode {
+  return (
+    <Button component={Link} to={to} leftSection={<Plus size={16} />}>
+      {children}
+    </Button>
+  );
+}
+
+interface Question {
+  question: string;
+  consequence: string;
+  verb: string;
+  onConfirm: () => unknown;
+}
+
+export function ConfirmDialog({
+  isOpen,
+  onClose,
+  question,
+  consequence,
+  verb,
+  onConfirm,
+  cancel = 'Cancel',
+}: Question & { isOpen: boolean; onClose: () => void; cancel?: string }): ReactNode {
+  return (
+    <Modal opened={isOpen} onClose={onClose} title={question} zIndex={250}>
+      <Text size="sm">{consequence}</Text>
+      <Group justify="end" gap="xs" mt="lg">
+        <Button variant="default" onClick={onClose} data-autofocus>
+          {cancel}
+        </Button>
+        <Button color="red.8" onClick={() => void onConfirm()}>
+          {verb}
+        </Button>
+      </Group>
+    </Modal>
+  );
+}
+
+/** A button for what cannot be undone. It asks first. */
+export function ConfirmButton({
+  question,
+  consequence,
+  verb,
+  onConfirm,
+  ...button
+}: Question & ButtonProps): ReactNode {
+  const [isOpen, { open, close }] = useDisclosure();
+  return (
+    <>
+      <Button variant="default" onClick={open} {...button}>
+        {verb}
+      </Button>
+      <ConfirmDialog
+        {...{ isOpen, question, consequence, verb }}
+        onClose={close}
+        onConfirm={() => (close(), onConfirm())}
+      />
+    </>
+  );
+}
+
+/** Steps through a list that is newest first. The place is the address's `after`. */
+export function Pager({ pageInfo }: { pageInfo: { hasNextPage: boolean; endCursor?: string | null } }): ReactNode {
+  const [after, setAfter] = useParameter('after');
+  if (after === null && !pageInfo.hasNextPage) return null;
+  return (
+    <Group justify="end" gap="xs" p="xs">
+      <Button variant="default" size="xs" disabled={after === null} onClick={() => setAfter(null)}>
+        Newest
+      </Button>
+      <Button
+        variant="default"
+        size="xs"
+        disabled={!pageInfo.hasNextPage}
+        onClick={() => setAfter(pageInfo.endCursor ?? null)}
+      >
+        Older
+      </Button>
+    </Group>
+  );
+}

@@ -1,0 +1,52 @@
+export function count(value: number): string {
+  return value.toLocaleString('en');
+}
+
+export function plural(value: number, noun: string, nouns = `${noun}s`): string {
+  return `${count(value)} ${value === 1 ? noun : nouns}`;
+}
+
+/** `NOT_SET` and `not_set` become "Not set". */
+export function sentenceCase(name: string): string {
+  return name.charAt(0).toUpperCase() + name.slice(1).toLowerCase().replaceAll(/[_-]/g, ' ');
+}
+
+const CLOCK = new Intl.DateTimeFormat(undefined, { timeStyle: 'medium', hourCycle: 'h23' });
+const DAY = new Intl.DateTimeFormat(undefined, { month: 'short', day: 'numeric' });
+const FULL = new Intl.DateTimeFormat(undefined, { dateStyle: 'medium', timeStyle: 'medium', hourCycle: 'h23' });
+const RELATIVE = new Intl.RelativeTimeFormat('en', { style: 'short' });
+
+export function fullTime(time: string): string {
+  return FULL.format(new Date(time));
+}
+
+/** The time of day for today, and the date for any other day. */
+export function shortTime(time: string): string {
+  const date = new Date(time);
+  return (date.toDateString() === new Date().toDateString() ? CLOCK : DAY).format(date);
+}
+
+const UNITS = [
+  ['day', 86_400],
+  ['hour', 3600],
+  ['minute', 60],
+] as const;
+
+export function relativeTime(time: string): string {
+  const seconds = (Date.parse(time) - Date.now()) / 1000;
+  const unit = UNITS.find(([, length]) => Math.abs(seconds) >= length);
+  if (unit) return RELATIVE.format(Math.trunc(seconds / unit[1]), unit[0]);
+  return seconds > 1 ? RELATIVE.format(Math.round(seconds), 'second') : 'just now';
+}
+
+/** Each value is a number of days. */
+export const PERIODS = [
+  { value: '1', label: 'Last 24 hours' },
+  { value: '7', label: 'Last 7 days' },
+  { value: '30', label: 'Last 30 days' },
+  { value: '365', label: 'Last year' },
+];
+
+export function startOf(days: string): string {
+  return new Date(Date.now() - Number(days) * 86_400_000).toISOString();
+}

@@ -1,0 +1,73 @@
+import { useState, type SyntheticEvent } from 'react';
+import { isObject, stringifyJson, type Json, type JsonObject } from '../../model/json.js';
+
+export function submitting(submit: () => unknown): (event: SyntheticEvent) => void {
+  return (event) => {
+    event.preventDefault();
+    // React passes a dialog's events up to the form that opened it.
+    event.stopPropagation();
+    submit();
+  };
+}
+
+export function isSame(a: unknown, b: unknown): boolean {
+  return a === b || stringifyJson(a) === stringifyJson(b);
+}
+
+export function objectOf(value: Json | undefined): JsonObject {
+  return isObject(value) ? value : {};
+}
+
+export function listOf(value: Json | undefined): Json[] {
+  return Array.isArray(value) ? value : [];
+}
+
+export function textOf(value: Json | undefined): string {
+  return typeof value === 'string' ? value : value == null ? '' : stringifyJson(value);
+}
+
+/** A copy with one key changed in place. Undefined removes the key. */
+export function withKey(object: JsonObject, key: string, value: Json | undefined): JsonObject {
+  const entries = Object.entries({ ...object, [key]: value });
+  return Object.fromEntries(entries.filter((entry): entry is [string, Json] => entry[1] !== undefined));
+}
+
+export interface Draft<Value> {
+  value: Value;
+  isDirty: boolean;
+  /** The revision that the edits started from. Saving with it is refused if someone else has saved since. */
+  baseRevision: number;
+  set(this: void, value: Value): void;
+  discard(this: void): void;
+  /** Keeps showing the edits until that revision has been fetched. */
+  savedAs(this: void, revision: number, sent: Value): void;
+}
+
+/** Unsaved edits to something stored. With none, it follows what is stored. */
+export function useDraft<Value>(stored: Value, revision: number, initial?: Value): Draft<Value> {
+  type Edits = { value: Value; base: number; isSaved?: boolean } | null;
+  const [kept, setEdits] = useState<Edits>(initial === undefined ? null : { value: initial, base: revision });
+  const edits = kept?.isSaved && revision >= kept.base ? null : kept;
+  const baseRevision = edits?.base ?? revision;
+  return {
+    value: edits ? edits.value : stored,
+    isDirty: edits !== null && !edits.isSaved && !isSame(edits.value, stored),
+    baseRevision,
+    set: (value) => setEdits(isSame(value, stored) ? null : { value, base: baseRevision }),
+    discard: () => setEdits(null),
+    // What was typed while the request was under way is still unsaved.
+    savedAs: (base, sent) => setEdits((now) => now && { ...now, base, isSaved: isSame(now.value, sent) }),
+  };
+}
+
+/** Text that stands for a value. It stays as typed, until the value is changed from elsewhere. */
+export function useTextFor<Value>(
+  value: Value,
+  write: (value: Value) => string,
+): [string, (text: string, value: Value) => void] {
+  const [typed, setTyped] = useState<{ text: string; value: Value } | null>(null);
+  return [
+    typed && isSame(typed.value, value) ? typed.text : write(value),
+    (text, meant) => setTyped({ text, value: meant }),
+  ];
+}

@@ -1,0 +1,168 @@
+import { Anchor, Box, Group, Stack, Table, Tabs, Text, Title } from '@mantine/core';
+import type { ReactNode } from 'react';
+import { Link, useNavigate } from 'react-router';
+
+interface Headed {
+  title: string;
+  about?: ReactNode;
+  actions?: ReactNode;
+  children: ReactNode;
+}
+
+export function Page({
+  title,
+  about,
+  actions,
+  parent,
+  badges,
+  children,
+}: Headed & { parent?: string; badges?: ReactNode }): ReactNode {
+  return (
+    <Stack>
+      <title>{`${title} · Sluice`}</title>
+      <Group justify="space-between" gap="sm">
+        <Box miw={0}>
+          <Group gap={8}>
+            {parent && (
+              <>
+                <Anchor component={Link} to={`/${parent.toLowerCase()}`} c="dimmed" fz="h1">
+                  {parent}
+                </Anchor>
+                <Text c="dimmed" fz="h1" opacity={0.5} aria-hidden>
+                  /
+                </Text>
+              </>
+            )}
+            <Title lts={-0.3} mr={4} className="wrap">
+              {title}
+            </Title>
+            {badges}
+          </Group>
+          {about && (
+            <Text c="dimmed" size="sm" mt={2}>
+              {about}
+            </Text>
+          )}
+        </Box>
+        {actions && <Group gap="xs">{actions}</Group>}
+      </Group>
+      {children}
+    </Stack>
+  );
+}
+
+/** A titled card. `flush` is for a table or list that brings its own padding. */
+export function Panel({ title, about, actions, flush, children }: Headed & { flush?: boolean }): ReactNode {
+  return (
+    <section className="panel" aria-label={title}>
+      <Group component="header" justify="space-between" gap="xs">
+        <Box flex="1 1 10rem" miw={0}>
+          <Title order={2} className="wrap">
+            {title}
+          </Title>
+          {about && (
+            <Text c="dimmed" size="xs" mt={2}>
+              {about}
+            </Text>
+          )}
+        </Box>
+        {actions && <Group gap="xs">{actions}</Group>}
+      </Group>
+      {flush ? (
+        children
+      ) : (
+        <Stack p="md" gap="sm">
+          {children}
+        </Stack>
+      )}
+    </section>
+  );
+}
+
+/** Tabs whose choice is the last part of the address. `tabs` maps that part to its label and content. */
+export function PageTabs({
+  base,
+  current,
+  tabs,
+}: {
+  base: string;
+  current?: string;
+  tabs: Record<string, [label: string, content: ReactNode]>;
+}): ReactNode {
+  const navigate = useNavigate();
+  const shown = current !== undefined && Object.hasOwn(tabs, current) ? current : Object.keys(tabs)[0]!;
+  return (
+    <Tabs value={shown} onChange={(tab) => void navigate(`${base}/${tab}`)} activateTabWithKeyboard={false}>
+      <Tabs.List className="tabs" mb="md">
+        {Object.entries(tabs).map(([tab, [label]]) => (
+          <Tabs.Tab key={tab} value={tab} fw={500}>
+            {label}
+          </Tabs.Tab>
+        ))}
+      </Tabs.List>
+      <Tabs.Panel key={shown} value={shown}>
+        {tabs[shown]?.[1]}
+      </Tabs.Panel>
+    </Tabs>
+  );
+}
+
+/** A table that scrolls sideways when it has less room than `minWidth`. */
+export function DataTable({
+  columns,
+  minWidth = 640,
+  maxHeight,
+  children,
+}: {
+  columns: string[];
+  minWidth?: number;
+  maxHeight?: number;
+  children: ReactNode;
+}): ReactNode {
+  return (
+    <Table.ScrollContainer minWidth={minWidth} maxHeight={maxHeight} type="native">
+      <Table stickyHeader={maxHeight !== undefined}>
+        <Table.Thead>
+          <Table.Tr>
+            {columns.map((column) => (
+              <Table.Th key={column} ta={column === 'Actions' ? 'end' : undefined}>
+                {column}
+              </Table.Th>
+            ))}
+          </Table.Tr>
+        </Table.Thead>
+        <Table.Tbody>{children}</Table.Tbody>
+      </Table>
+    </Table.ScrollContainer>
+  );
+}
+
+export function ActionsCell({ children }: { children: ReactNode }): ReactNode {
+  return (
+    <Table.Td py={4}>
+      <Group gap={4} justify="end" wrap="nowrap">
+        {children}
+      </Group>
+    </Table.Td>
+  );
+}
+
+/** Labelled values in a row. One with no value is left out. */
+export function Facts({ facts }: { facts: Record<string, ReactNode> }): ReactNode {
+  return (
+    <Group component="dl" gap="xs" m={0} align="start">
+      {Object.entries(facts)
+        .filter(([, value]) => value != null)
+        .map(([label, value]) => (
+          <Box key={label} mr="lg" miw={0}>
+            <Text component="dt" size="xs" c="dimmed">
+              {label}
+            </Text>
+            <Text component="dd" size="sm" className="wrap">
+              {value}
+            </Text>
+          </Box>
+        ))}
+    </Group>
+  );
+}

@@ -1,0 +1,104 @@
+// Small pieces that show one value.
+import { Anchor, Badge, Group, Text, TextInput } from '@mantine/core';
+import { useClipboard } from '@mantine/hooks';
+import { Check, CircleCheck, CircleX, Copy } from 'lucide-react';
+import type { ReactNode } from 'react';
+import { Link } from 'react-router';
+import { stringifyJson } from '../../model/json.js';
+import { IconButton } from './buttons.js';
+import { fullTime, relativeTime } from './format.js';
+
+export function Time({ at }: { at: string }): ReactNode {
+  return (
+    <time dateTime={at} title={fullTime(at)} className="nowrap">
+      {relativeTime(at)}
+    </time>
+  );
+}
+
+export function Mark({ passed, label }: { passed: boolean; label?: string }): ReactNode {
+  const Icon = passed ? CircleCheck : CircleX;
+  return (
+    <Icon
+      size={16}
+      color={passed ? 'var(--good)' : 'var(--bad)'}
+      {...(label && { role: 'img', 'aria-label': label })}
+    />
+  );
+}
+
+export function Verdict({ allowed, children }: { allowed: boolean; children?: string }): ReactNode {
+  return (
+    <Group gap={6} wrap="nowrap">
+      <Mark passed={allowed} />
+      <Text span size="sm" fw={500} c={allowed ? 'var(--good)' : 'var(--bad)'} className="nowrap">
+        {children ?? (allowed ? 'Allowed' : 'Blocked')}
+      </Text>
+    </Group>
+  );
+}
+
+export function Status({ color, children }: { color: string; children: string }): ReactNode {
+  return (
+    <Badge variant="dot" color={color}>
+      {children}
+    </Badge>
+  );
+}
+
+export function NameLink({ of, name, tab }: { of: 'sources' | 'integrations'; name: string; tab?: string }): ReactNode {
+  return (
+    <Anchor component={Link} to={`/${of}/${name}${tab ? `/${tab}` : ''}`} size="sm" fw={550} className="wrap">
+      {name}
+    </Anchor>
+  );
+}
+
+export function CopyIcon({ label, text }: { label: string; text: string }): ReactNode {
+  const { copy, copied, error } = useClipboard();
+  // Browsers offer the clipboard only on https and on localhost.
+  const hint = error ? 'The browser refused. Select the text and copy it.' : `Copy ${label}`;
+  return <IconButton label={hint} Icon={copied ? Check : Copy} onClick={() => copy(text)} />;
+}
+
+export function CopyField({ label, value, about }: { label: string; value: string; about?: string }): ReactNode {
+  return (
+    <TextInput
+      label={label}
+      description={about}
+      value={value}
+      readOnly
+      className="mono-input"
+      onFocus={(event) => event.target.select()}
+      rightSection={<CopyIcon label={label.toLowerCase()} text={value} />}
+    />
+  );
+}
+
+export function CodeBlock({ label, children }: { label: string; children: ReactNode }): ReactNode {
+  return (
+    <pre className="code-block" tabIndex={0} role="group" aria-label={label}>
+      {children}
+    </pre>
+  );
+}
+
+export function JsonBlock({ label, value }: { label: string; value: unknown }): ReactNode {
+  return <CodeBlock label={label}>{stringifyJson(value ?? null, 2)}</CodeBlock>;
+}
+
+/** Lines that each start with `+`, `-` or a space. */
+export function Diff({ text }: { text: string }): ReactNode {
+  return (
+    <CodeBlock label="Difference">
+      {text
+        .trimEnd()
+        .split('\n')
+        .map((line, index) => (
+          <div key={index} data-mark={line[0]}>
+            {line || ' '}
+          </div>
+        ))}
+    </CodeBlock>
+  );
+}

@@ -33,9 +33,13 @@ export function duration(text: string): number {
   }
 }
 
-/** An age becomes the time that long ago. The server checks any other text. */
+/** An age becomes the time that long ago. */
 export function time(text: string): string {
-  return DURATION_PATTERN.test(text) ? new Date(Math.max(0, Date.now() - milliseconds(text))).toISOString() : text;
+  if (DURATION_PATTERN.test(text)) return new Date(Math.max(0, Date.now() - milliseconds(text))).toISOString();
+  if (/^\d{4}-\d\d-\d\d(?:T.+(?:Z|[+-]\d\d:\d\d))?$/.test(text)) return text;
+  throw new InvalidArgumentError(
+    'Expected an age such as 7d, a date such as 2027-01-31, or an ISO time with its zone.',
+  );
 }
 
 /** An option that may be repeated, or hold several values with commas between. */

@@ -71,6 +71,7 @@ function addEvents(program: Command): void {
   program
     .command('consume <integration> <command...>')
     .usage('[options] <integration> -- <command...>')
+    .showHelpAfterError('Put -- before the command, as in: sluice consume agent -- ./agent.sh --fast')
     .description('run a command for each delivery of a pull integration')
     .option('--concurrency <count>', 'commands to run at once', wholeNumber(1, LIMITS.pageSize), 1)
     .option('--timeout <duration>', 'end a command that takes longer, such as 30m', duration)

@@ -1,14 +1,15 @@
 import DataLoader from 'dataloader';
+import { GraphQLError } from 'graphql';
 import type { Principal } from '../model/access.js';
 import type { Activity } from '../model/activity.js';
 import type { Delivery } from '../model/delivery.js';
 import type { EventRecord } from '../model/event.js';
+import { LIMITS, megabytes } from '../model/limits.js';
 import type { Payload } from '../model/payload.js';
 import type { Pipeline } from '../pipeline/pipeline.js';
 import { activityOfEvents } from '../store/activity.js';
 import { deliveriesOfEvents, findDeliveries } from '../store/deliveries.js';
 import { findEvents, findPayloads } from '../store/events.js';
-import { limitError } from './errors.js';
 import type { Streams } from './streams.js';
 
 /** What resolvers can reach. */
@@ -18,9 +19,10 @@ export interface App extends Pipeline {
   streams: Streams;
 }
 
-/** What one response may hold. Page sizes alone do not bound it, since lists nest and a payload can be 25 MB. */
-const RESPONSE_ROWS = 50_000;
-const RESPONSE_SIZE = 64 * 1024 * 1024;
+/** What a response has used of its limits. Page sizes alone do not bound it: lists nest, and a payload can be 25 MB. */
+function nothingSpent(): Record<'rows' | 'read' | 'values' | 'written', number> {
+  return { rows: 0, read: 0, values: 0, written: 0 };
+}
 
 function byKey<Row>(rows: readonly Row[], keys: readonly number[], keyOf: (row: Row) => number | null): Row[][] {
   const groups = new Map<number | null, Row[]>(keys.map((key) => [key, []]));
@@ -32,8 +34,9 @@ function byKey<Row>(rows: readonly Row[], keys: readonly number[], keyOf: (row: 
 export class Context {
   readonly app: App;
   readonly principal: Principal;
-  #rows = 0;
-  #size = 0;
+  /** Set once the response has passed a limit. */
+  refusal: GraphQLError | undefined;
+  #spent = nothingSpent();
   #loaders: Loaders | undefined;
 
   constructor(app: App, principal: Principal) {
@@ -58,14 +61,37 @@ export class Context {
     return rows;
   }
 
-  /** Counts rows, and characters of payload, against the response's limits. */
+  /** Counts rows, and characters of payload, before they are read. */
   spend(rows: number, size = 0): void {
-    if ((this.#rows += rows) > RESPONSE_ROWS)
-      throw limitError(`A response holds at most ${RESPONSE_ROWS} rows. Ask for smaller pages.`);
-    if ((this.#size += size) > RESPONSE_SIZE)
-      throw limitError('A response holds at most 64 MB of payloads. Ask for smaller pages.');
+    this.#check((this.#spent.rows += rows), LIMITS.responseRows, ROWS);
+    this.#check((this.#spent.read += size), LIMITS.responseCharacters, SIZE);
+  }
+
+  /** Counts what a field has put into the response. */
+  write(values: number, size: number): void {
+    this.#check((this.#spent.values += values), LIMITS.responseValues, VALUES);
+    this.#check((this.#spent.written += size), LIMITS.responseCharacters, SIZE);
+  }
+
+  /** Begins the next response, where one context serves a whole subscription. */
+  renew(): void {
+    this.#spent = nothingSpent();
+    this.refusal = undefined;
+  }
+
+  #check(spent: number, limit: number, name: string): void {
+    if (spent <= limit) return;
+    // With a path it is passed on as it is. Otherwise each of the fields still to run would build an error of its own.
+    throw (this.refusal ??= new GraphQLError(`A response holds at most ${name}. Ask for less at a time.`, {
+      path: [],
+      extensions: { code: 'LIMIT_EXCEEDED' },
+    }));
   }
 }
+
+const ROWS = `${LIMITS.responseRows} rows`;
+const VALUES = `${LIMITS.responseValues} values`;
+const SIZE = megabytes(LIMITS.responseCharacters);
 
 interface Loaders {
   event: DataLoader<number, EventRecord | null>;

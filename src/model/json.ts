@@ -1,5 +1,7 @@
-import { isInteger, parse, stringify } from 'lossless-json';
+import { randomUUID } from 'node:crypto';
+import { stringify } from 'lossless-json';
 import { InputError, LimitError, messageOf } from './errors.js';
+import { missingValueAt, nestsDeeper, replaceLongIntegers } from './jsonText.js';
 import { LIMITS } from './limits.js';
 
 /** A `bigint` stands only for an integer past 2^53, which a `number` would round. */
@@ -36,8 +38,17 @@ export function mayBeRounded(value: unknown): boolean {
   return typeof value === 'number' && (value > Number.MAX_SAFE_INTEGER || value < Number.MIN_SAFE_INTEGER);
 }
 
+/** Characters. Longer text has its depth checked before it is parsed: a level takes one to send and dozens to build. */
+const SCAN_FIRST_LENGTH = 256 * 1024;
+
+function tooDeep(): LimitError {
+  return new LimitError(`JSON is nested more than ${LIMITS.jsonDepth} deep, which is the limit.`);
+}
+
 /** Parses untrusted text at native speed, rounding integers past 2^53. `restoreIntegers` undoes that. */
 export function parseRounded(text: string, depth: number = LIMITS.jsonDepth): Json {
+  const isLong = text.length > SCAN_FIRST_LENGTH;
+  if (isLong && nestsDeeper(text, depth)) throw tooDeep();
   let value: Json;
   try {
     value = JSON.parse(text) as Json;
@@ -45,25 +56,21 @@ export function parseRounded(text: string, depth: number = LIMITS.jsonDepth): Js
     throw new InputError(`Invalid JSON: ${syntaxProblem(text, error)}`);
   }
   // Each level takes two characters, so short text needs no walk.
-  if (text.length > 2 * depth) checkDepth(value, depth);
+  if (!isLong && text.length > 2 * depth) checkDepth(value, depth);
   return value;
 }
 
-/** V8 often gives no position, and quotes the text instead, which may hold secrets. */
+/** Where a value is missing V8 gives no position, and quotes the text instead, which may hold secrets. */
 function syntaxProblem(text: string, nativeError: unknown): string {
   const native = messageOf(nativeError);
-  if (/at position \d+/.test(native)) return native;
-  try {
-    parse(text, null, { parseNumber: Number, onDuplicateKey: () => null });
-  } catch (error) {
-    if (error instanceof SyntaxError) return error.message;
-  }
-  return `it is nested more than ${LIMITS.jsonDepth} deep, and is not well formed`;
+  if (/ at position \d+( \(line \d+ column \d+\))?$/.test(native)) return native;
+  const position = missingValueAt(text);
+  return `${position < text.length ? 'Expected a value' : 'Unexpected end of the text'} at position ${position}`;
 }
 
 export function checkDepth(value: unknown, room: number = LIMITS.jsonDepth): void {
   if (typeof value !== 'object' || value === null) return;
-  if (room === 0) throw new LimitError(`JSON is nested more than ${LIMITS.jsonDepth} deep, which is the limit.`);
+  if (room === 0) throw tooDeep();
   if (Array.isArray(value)) {
     for (const item of value) if (typeof item === 'object') checkDepth(item, room - 1);
   } else {
@@ -81,15 +88,24 @@ function someValue(value: unknown, test: (leaf: unknown) => boolean): boolean {
   return false;
 }
 
-function exactNumber(digits: string): number | bigint {
-  const number = Number(digits);
-  return mayBeRounded(number) && isInteger(digits) ? BigInt(digits) : number;
+/** Begins a string that stands for an integer while it is parsed. No sender can know it. */
+const INTEGER_MARK = randomUUID();
+
+function withMarkedIntegers(value: Json): Json {
+  if (typeof value === 'string')
+    return value.startsWith(INTEGER_MARK) ? BigInt(value.slice(INTEGER_MARK.length)) : value;
+  if (Array.isArray(value)) return value.map(withMarkedIntegers);
+  if (isObject(value)) for (const key in value) setKey(value, key, withMarkedIntegers(value[key] ?? null));
+  return value;
 }
 
 /** Given `JSON.parse(text)`, the value with large integers as sent: `rounded` itself when it has none. */
 export function restoreIntegers(text: string, rounded: Json): Json {
   if (!someValue(rounded, mayBeRounded)) return rounded;
-  return parse(text, null, { parseNumber: exactNumber, onDuplicateKey: ({ newValue }) => newValue }) as Json;
+  const marked = replaceLongIntegers(text, (digits) =>
+    mayBeRounded(Number(digits)) ? `"${INTEGER_MARK}${digits}"` : digits,
+  );
+  return withMarkedIntegers(JSON.parse(marked) as Json);
 }
 
 /** Parses untrusted text exactly. Throws an `InputError` that gives the position. */

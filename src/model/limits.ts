@@ -1,6 +1,9 @@
+const KB = 1024;
+const MB = 1024 * KB;
+
 /** The stated limits. Input past one is refused with a message that names it, and nothing is stored. */
 export const LIMITS = {
-  requestBytes: 25 * 1024 * 1024,
+  requestBytes: 25 * MB,
   batchEvents: 10_000,
   jsonDepth: 200,
   conditionDepth: 32,
@@ -8,9 +11,27 @@ export const LIMITS = {
   subscriptionsPerKey: 10_000,
   hops: 16,
   pageSize: 1000,
+  queryCharacters: MB,
   queryDepth: 15,
   queryAliases: 100,
   queryTokens: 100_000,
+  /** Fields and fragments, counting a fragment's own each time it is used. */
+  querySelections: 5000,
   queryCost: 200_000,
-  frameBytes: 1024 * 1024,
+  /** Milliseconds, after which a query starts no more of its costly fields. */
+  queryTime: 2000,
+  responseRows: 50_000,
+  responseValues: 500_000,
+  responseCharacters: 64 * MB,
+  frameBytes: MB,
+  /** On one WebSocket: queries and mutations under way, and the text of all its open operations. */
+  socketQueries: 1000,
+  socketOperationBytes: 32 * MB,
+  /** What a WebSocket may send before it has shown a key. */
+  socketGreetingBytes: 64 * KB,
+  connections: 20_000,
 } as const;
+
+export function megabytes(size: number): string {
+  return `${size / MB} MB`;
+}

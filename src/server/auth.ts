@@ -1,5 +1,7 @@
+import type { IncomingMessage } from 'node:http';
 import { hashToken, type Principal } from '../model/access.js';
 import type { Catalog } from '../pipeline/catalog.js';
+import { HttpError } from './http.js';
 
 const ADMIN: Principal = { id: 'admin', name: 'admin', role: 'admin', resourceId: null };
 
@@ -32,6 +34,12 @@ export class Authenticator {
   async find(token: string | null): Promise<Principal | undefined> {
     if (token === null) return undefined;
     return this.known(token) ?? this.#catalog.sync().then(() => this.known(token));
+  }
+
+  async require({ headers }: IncomingMessage): Promise<Principal> {
+    const principal = await this.find(tokenIn(headers.authorization));
+    if (!principal) throw new HttpError(401, NEEDS_KEY, { 'www-authenticate': 'Bearer' });
+    return principal;
   }
 
   isRevoked(keyId: string): boolean {

@@ -1,8 +1,9 @@
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import { Readable } from 'node:stream';
 import { Context, type App } from '../graphql/context.js';
-import { NEEDS_KEY, tokenIn, type Authenticator } from './auth.js';
+import type { Authenticator } from './auth.js';
 import type { Bodies } from './body.js';
+import type { Connections } from './connections.js';
 import { HttpError } from './http.js';
 import { sendPage } from './pages.js';
 import type { Yoga } from './yoga.js';
@@ -13,6 +14,7 @@ export interface Gate {
   app: App;
   yoga: Yoga;
   auth: Authenticator;
+  connections: Connections;
 }
 
 /** Refuses pages on other sites. They cannot have a key by accident, so this is a second line of defence. */
@@ -24,7 +26,7 @@ export function isForeign({ headers: { origin, host } }: IncomingMessage, app: A
 
 /** GraphQL over HTTP and server-sent events, and GraphiQL for a browser. */
 export async function handleGraphql(
-  { app, yoga, auth }: Gate,
+  { app, yoga, auth, connections }: Gate,
   bodies: Bodies,
   request: IncomingMessage,
   response: ServerResponse,
@@ -35,8 +37,8 @@ export async function handleGraphql(
   }
   if (isForeign(request, app))
     throw new HttpError(403, 'Pages on other sites may not use this API. Behind a proxy, set SLUICE_PUBLIC_URL.');
-  const principal = await auth.find(tokenIn(headers.authorization));
-  if (!principal) throw new HttpError(401, NEEDS_KEY, { 'www-authenticate': 'Bearer' });
+  const principal = await auth.require(request);
+  connections.recognise(request.socket);
   await app.catalog.sync();
   // The body is read here, within the same limits as ingest, and Yoga gets a copy of the request that replays it.
   const body = await bodies.read(request, response);
@@ -48,4 +50,6 @@ export async function handleGraphql(
     socket: request.socket,
   });
   await yoga.handle(replay, response, { api: new Context(app, principal) });
+  if (!response.writableEnded && response.getHeader('content-type') === 'text/event-stream')
+    connections.stream(request.socket);
 }

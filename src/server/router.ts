@@ -1,11 +1,13 @@
 import type { IncomingMessage, RequestListener, ServerResponse } from 'node:http';
-import { readState } from '../store/state.js';
+import { tokenIn } from './auth.js';
 import { Bodies } from './body.js';
 import { refusalFor } from './failures.js';
 import { GRAPHQL_PATH, handleGraphql, type Gate } from './graphqlRoute.js';
-import { sendJson } from './http.js';
+import { HttpError, requireMethod, sendJson } from './http.js';
 import { INGEST_PREFIX, IngestRoute, SEGMENT_PREFIX } from './ingestRoute.js';
+import type { Metrics } from './metrics.js';
 import { handlePage } from './pages.js';
+import { Readiness } from './readiness.js';
 
 const ERROR_CODES: Record<number, string> = {
   401: 'UNAUTHENTICATED',
@@ -14,19 +16,34 @@ const ERROR_CODES: Record<number, string> = {
   429: 'OVERLOADED',
 };
 
-export function createRouter(gate: Gate): RequestListener {
-  const { app, auth } = gate;
-  const bodies = new Bodies();
-  const ingest = new IngestRoute(app, auth, bodies);
+export function createRouter(gate: Gate, metrics: Metrics): RequestListener {
+  const { app, auth, connections } = gate;
+  const bodies = new Bodies(({ headers }) => auth.known(tokenIn(headers.authorization) ?? '') !== undefined);
+  const ingestRoute = new IngestRoute({ ...app, ingest: metrics.ingest }, auth, bodies);
+  const readiness = new Readiness(app.store);
+
+  async function ingest(request: IncomingMessage, response: ServerResponse, path: string): Promise<void> {
+    await ingestRoute.handle(request, response, path);
+    if (response.statusCode === 202) connections.recognise(request.socket);
+  }
+
+  async function sendMetrics(request: IncomingMessage, response: ServerResponse): Promise<void> {
+    requireMethod(request, 'GET');
+    const { role } = await auth.require(request);
+    if (role !== 'read' && role !== 'admin')
+      throw new HttpError(403, `/metrics needs a key with the role read or admin, not ${role}.`);
+    const text = await metrics.scrape(await readiness.databaseAnswers());
+    response.writeHead(200, { 'content-type': metrics.contentType }).end(text);
+  }
 
   async function route(request: IncomingMessage, response: ServerResponse, path: string): Promise<void> {
     if (path === GRAPHQL_PATH) return handleGraphql(gate, bodies, request, response);
+    if (path === '/metrics') return sendMetrics(request, response);
     if (path === '/healthz') return sendJson(response, 200, { status: 'ok' });
-    if (path === '/readyz') {
-      const isReady = await readState(app.store.sql).then(Boolean, () => false);
-      return sendJson(response, isReady ? 200 : 503, { status: isReady ? 'ok' : 'the database is not answering' });
-    }
-    return handlePage(request, response, path);
+    if (path !== '/readyz') return handlePage(request, response, path);
+    if (connections.isClosing) return sendJson(response, 503, { status: 'shutting down' });
+    if (await readiness.databaseAnswers()) return sendJson(response, 200, { status: 'ok' });
+    return sendJson(response, 503, { status: 'the database is not answering' });
   }
 
   return (request, response) => {
@@ -34,8 +51,9 @@ export function createRouter(gate: Gate): RequestListener {
     const query = url.indexOf('?');
     const path = query === -1 ? url : url.slice(0, query);
     const isIngest = path.startsWith(INGEST_PREFIX) || path.startsWith(SEGMENT_PREFIX);
-    (isIngest ? ingest.handle(request, response, path) : route(request, response, path)).catch((error: unknown) => {
+    (isIngest ? ingest : route)(request, response, path).catch((error: unknown) => {
       const { status, message, headers } = refusalFor(error, app.log);
+      if (isIngest) metrics.countRefusal(status);
       if (response.headersSent) return void response.destroy();
       const body =
         path === GRAPHQL_PATH

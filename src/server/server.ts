@@ -1,18 +1,23 @@
 import { once } from 'node:events';
-import { createServer, type Server as HttpServer } from 'node:http';
-import type { AddressInfo, Socket } from 'node:net';
+import type { Server as HttpServer, RequestListener } from 'node:http';
+import type { AddressInfo } from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
 import ipaddr from 'ipaddr.js';
-import { destination, pino, type Logger } from 'pino';
+import type { Logger } from 'pino';
 import { createOutbound } from '../destinations/outbound.js';
 import type { App } from '../graphql/context.js';
 import { apiError } from '../graphql/errors.js';
 import { Streams } from '../graphql/streams.js';
 import { InputError, messageOf } from '../model/errors.js';
 import { startPipeline } from '../pipeline/pipeline.js';
+import { startPruning } from '../pipeline/prune.js';
+import { startTallying } from '../pipeline/tally.js';
 import { openStore } from '../store/store.js';
 import { Authenticator } from './auth.js';
+import { Connections } from './connections.js';
 import { createDataDir, keptSecret, writeDataFile } from './dataFolder.js';
+import { createLog } from './log.js';
+import { Metrics } from './metrics.js';
 import { createRouter } from './router.js';
 import type { Settings } from './settings.js';
 import { serveWebSockets } from './webSocket.js';
@@ -25,12 +30,14 @@ export interface Server {
   /** Whether the admin token was made by this start. */
   isFirstStart: boolean;
   app: App;
-  /** Stops taking requests, lets work under way finish, and closes the store. */
+  /** Stops taking requests, lets work under way finish, and closes the store. It always resolves in time. */
   close(): Promise<void>;
 }
 
 /** How long open requests may take to finish at shutdown. */
-const CLOSING_TIME = 2000;
+const CLOSING_TIME = 5000;
+/** Time for requests and then deliveries to finish. Past it the database is taken to be hanging. */
+const SHUTDOWN_TIME = 20_000;
 
 async function listen(http: HttpServer, { host, port }: Settings): Promise<{ url: string; isLoopback: boolean }> {
   await once(http.listen({ host, port, backlog: 4096 }), 'listening').catch((error: unknown) => {
@@ -44,25 +51,16 @@ async function listen(http: HttpServer, { host, port }: Settings): Promise<{ url
 }
 
 /** Migrates the database, starts the pipeline and serves. A mistake in the set-up is an `InputError`. */
-export async function startServer(
-  settings: Settings,
-  log: Logger = pino({ level: settings.logLevel }, destination(2)),
-): Promise<Server> {
+export async function startServer(settings: Settings, log: Logger = createLog(settings.logLevel)): Promise<Server> {
   const { dataDir, databaseUrl } = settings;
   createDataDir(dataDir);
   const secretKey = settings.secretKey ?? keptSecret(dataDir, 'secret-key').value;
   const store = await openStore({ dataDir, databaseUrl, secretKey });
 
   // The port comes first, so that a start that cannot have it takes no work from other replicas.
-  const http = createServer({
-    keepAliveTimeout: 65_000,
-    headersTimeout: 20_000,
-    requestTimeout: 120_000,
-    connectionsCheckingInterval: 5000,
-  });
-  const sockets = new Set<Socket>();
-  http.on('connection', (socket) => sockets.add(socket.once('close', () => sockets.delete(socket))));
-  const early: Parameters<ReturnType<typeof createRouter>>[] = [];
+  const connections = new Connections();
+  const { http } = connections;
+  const early: Parameters<RequestListener>[] = [];
   http.on('request', (request, response) => early.push([request, response]));
 
   try {
@@ -82,26 +80,34 @@ export async function startServer(
         );
     });
 
-    const gate = { app, auth, yoga: createApi(app) };
-    const router = createRouter(gate);
+    const gate = { app, auth, connections, yoga: createApi(app) };
+    const router = createRouter(gate, new Metrics(app, connections));
     const webSockets = serveWebSockets(gate);
     http.removeAllListeners('request').on('request', router);
     http.on('upgrade', (request, socket, head) => webSockets.upgrade(request, socket, head));
     for (const waiting of early.splice(0)) router(...waiting);
+    // Such as running out of file descriptors, which costs only the connection that was arriving.
+    http.on('error', (error) => log.error({ error }, 'A connection could not be accepted'));
+    const chores = [startTallying(app)];
+    if (settings.retentionDays) chores.push(startPruning(app, app.leases, settings.retentionDays));
+    log.info({ url, database: store.shared ? 'postgresql' : 'sqlite' }, 'Listening');
 
-    const shutDown = async (): Promise<void> => {
-      const closed = once(http.close(), 'close');
-      // A connection that is kept alive would otherwise go on bringing requests.
-      http.prependListener('request', (_, response) => response.setHeader('connection', 'close'));
-      const closingIdle = setInterval(() => http.closeIdleConnections(), 20);
-      webSockets.close();
-      await Promise.race([closed, sleep(CLOSING_TIME, null, { ref: false })]);
-      clearInterval(closingIdle);
-      for (const socket of sockets) socket.destroy();
+    const drain = async (): Promise<true> => {
+      await Promise.all([
+        connections.close(CLOSING_TIME),
+        // Sooner, so that the goodbye is sent before the connection is dropped.
+        webSockets.close(CLOSING_TIME / 2),
+      ]);
       app.streams.endWhere(() => apiError('OVERLOADED', 'The server is shutting down.'));
-      await pipeline.stop();
+      await Promise.all([pipeline.stop(), ...chores.map((chore) => chore.stop())]);
       await outbound.close();
       await store.close();
+      return true;
+    };
+    const shutDown = async (): Promise<void> => {
+      log.info('Shutting down');
+      if (await Promise.race([drain(), sleep(SHUTDOWN_TIME, false, { ref: false })])) log.info('Stopped');
+      else log.warn('Stopped with work unfinished. It is taken up again from what is in the database');
     };
     let closing: Promise<void> | undefined;
     return { url, adminToken: admin.value, isFirstStart: admin.isNew, app, close: () => (closing ??= shutDown()) };

@@ -2,44 +2,41 @@
 // Results are written here, because graphql-ws would execute and serialise them again for every subscriber.
 import type { IncomingMessage } from 'node:http';
 import type { Duplex } from 'node:stream';
-import { createSourceEventStream, type ExecutionResult, type GraphQLError } from 'graphql';
-import { CloseCode, type SubscribeMessage } from 'graphql-ws';
-import { useServer } from 'graphql-ws/use/ws';
-import { WebSocketServer, type WebSocket } from 'ws';
+import { setTimeout as sleep } from 'node:timers/promises';
+import {
+  createSourceEventStream,
+  getOperationAST,
+  OperationTypeNode,
+  type ExecutionResult,
+  type GraphQLError,
+} from 'graphql';
+import { CloseCode, handleProtocols, makeServer, type SubscribeMessage } from 'graphql-ws';
+import { WebSocketServer } from 'ws';
 import { Context } from '../graphql/context.js';
-import { apiError, limitError, publicError } from '../graphql/errors.js';
+import { apiError, publicError } from '../graphql/errors.js';
 import { Stream } from '../graphql/streams.js';
-import type { Principal } from '../model/access.js';
-import { MINUTE } from '../model/duration.js';
 import { checkDepth, restoreIntegers, type Json } from '../model/json.js';
 import { LIMITS } from '../model/limits.js';
 import { NEEDS_KEY, tokenIn } from './auth.js';
+import { REQUEST_DEPTH } from './exactJson.js';
 import { GRAPHQL_PATH, isForeign, type Gate } from './graphqlRoute.js';
-import { Outlet } from './outlet.js';
+import { Peer } from './peer.js';
 import { Renderers, resultText, type Operation } from './renderer.js';
-import { REQUEST_DEPTH } from './yoga.js';
-
-interface Connection {
-  outlet: Outlet;
-  principal?: Principal;
-  /** The message being handled, for the integers that parsing it has rounded. */
-  message: Buffer;
-  /** Queries and mutations under way. */
-  running: number;
-}
 
 interface Prepared {
   id: string;
-  connection: Connection;
+  peer: Peer;
   execute: (operation: Operation) => Promise<ExecutionResult>;
+  isQuery: boolean;
 }
 
-const MOST_RUNNING = 1000;
+/** The close code on which clients reconnect, and subscribe again. */
+const GOING_AWAY = 1001;
 
 export interface WebSockets {
   upgrade(request: IncomingMessage, socket: Duplex, head: Buffer): void;
-  /** Tells clients to go, in the way that makes them reconnect. */
-  close(): void;
+  /** Waits up to this many milliseconds for each client's answers, then tells it to reconnect. */
+  close(patience: number): Promise<void>;
 }
 
 /** An operation for graphql-ws that has no results to send, because `run` sends them. */
@@ -53,123 +50,118 @@ function silent(run: () => Promise<void>, stop: () => void = () => {}): AsyncIte
   return iterator;
 }
 
-export function serveWebSockets({ app, yoga, auth }: Gate): WebSockets {
-  const server = new WebSocketServer({ noServer: true, maxPayload: LIMITS.frameBytes });
-  const connections = new WeakMap<WebSocket, Connection>();
+export function serveWebSockets({ app, yoga, auth, connections }: Gate): WebSockets {
+  const server = new WebSocketServer({ noServer: true, maxPayload: LIMITS.frameBytes, handleProtocols });
+  const peers = new Set<Peer>();
   const prepared = new WeakMap<object, Prepared>();
   const renderers = new Renderers();
 
-  // Added before graphql-ws's own listener, so that it sees each message first.
-  server.on('connection', (webSocket, request) => {
-    const connection: Connection = {
-      outlet: new Outlet(webSocket, request.socket),
-      message: Buffer.alloc(0),
-      running: 0,
-    };
-    connections.set(webSocket, connection);
-    webSocket.on('message', (message: Buffer) => (connection.message = message));
-  });
   app.catalog.on('change', ({ access }) => {
-    for (const webSocket of access ? server.clients : []) {
-      const principal = connections.get(webSocket)?.principal;
-      if (principal && auth.isRevoked(principal.id)) webSocket.close(CloseCode.Forbidden, 'The key was revoked.');
+    for (const peer of access ? peers : []) {
+      if (peer.principal && auth.isRevoked(peer.principal.id)) peer.close(CloseCode.Forbidden, 'The key was revoked.');
     }
   });
 
   async function prepare(
-    connection: Connection,
+    peer: Peer,
     id: string,
     rounded: SubscribeMessage['payload'],
   ): Promise<Operation | readonly GraphQLError[]> {
     checkDepth(rounded, REQUEST_DEPTH);
-    const message = restoreIntegers(String(connection.message), { payload: rounded as unknown as Json });
+    const message = restoreIntegers(peer.message, { payload: rounded as unknown as Json });
     const params = (message as unknown as SubscribeMessage).payload;
-    const { principal } = connection;
+    const { operationName, variables: variableValues } = params;
+    const { principal } = peer;
     if (!principal || auth.isRevoked(principal.id)) throw apiError('UNAUTHENTICATED', NEEDS_KEY);
-    if (connection.running >= MOST_RUNNING)
-      throw limitError(`A connection may have ${MOST_RUNNING} queries under way.`);
     const envelope = yoga.getEnveloped({ params, api: new Context(app, principal) });
     const document = envelope.parse(params.query);
     const errors: readonly GraphQLError[] = envelope.validate(envelope.schema, document);
     if (errors.length > 0) return errors;
+    const kind = getOperationAST(document, operationName)?.operation;
+    peer.begin(id, kind !== OperationTypeNode.SUBSCRIPTION);
     await app.catalog.sync();
-    const { operationName, variables: variableValues } = params;
-    const operation = {
-      schema: envelope.schema,
-      document,
-      operationName,
-      variableValues,
-      contextValue: await envelope.contextFactory(),
-    };
-    prepared.set(operation, { id: JSON.stringify(id), connection, execute: envelope.execute });
+    const contextValue = await envelope.contextFactory();
+    const operation = { schema: envelope.schema, document, operationName, variableValues, contextValue };
+    prepared.set(operation, {
+      id: JSON.stringify(id),
+      peer,
+      execute: envelope.execute,
+      isQuery: kind === OperationTypeNode.QUERY,
+    });
     return operation;
   }
 
-  async function pump(
-    stream: Stream<object>,
-    operation: Operation,
-    { id, connection: { outlet } }: Prepared,
-  ): Promise<void> {
+  async function answer(operation: Operation, { id, peer, execute, isQuery }: Prepared): Promise<void> {
+    const run = async (): Promise<void> => {
+      await peer.outlet.room();
+      if (peer.isOpen) peer.outlet.send(id, [resultText(await execute(operation), app.log)]);
+    };
+    // Mutations do not wait, so that a consumer's acknowledgements share commits.
+    await (isQuery ? peer.inTurn(run) : run());
+  }
+
+  async function pump(stream: Stream<object>, operation: Operation, { id, peer: { outlet } }: Prepared): Promise<void> {
     const renderer = renderers.for(operation);
     for await (const batch of stream.batches()) {
       // Not asking for more is the back-pressure: the stream then falls behind, and later reads on from the store.
       if (outlet.isFull) await outlet.room();
       const rendered = renderer.render(batch);
       const results = Array.isArray(rendered) ? rendered : await rendered;
+      // Other subscriptions on this connection may have filled it meanwhile.
+      while (outlet.isFull) await outlet.room();
       if (!stream.signal.aborted) outlet.send(id, results);
     }
   }
 
-  useServer(
-    {
-      isProd: true,
-      async onConnect({ connectionParams, extra: { socket, request } }) {
-        const given =
-          connectionParams?.authorization ?? connectionParams?.Authorization ?? request.headers.authorization;
-        const principal = await auth.find(tokenIn(given));
-        Object.assign(connections.get(socket) ?? {}, { principal });
-        return principal !== undefined;
-      },
-      // Armor and the parser throw. Uncaught, that would close the whole connection.
-      onSubscribe: ({ extra }, id, params) =>
-        prepare(connections.get(extra.socket) as Connection, id, params).catch((error: unknown) => [
-          publicError(error, app.log),
-        ]),
-      execute: (operation) =>
-        silent(async () => {
-          const { id, connection, execute } = prepared.get(operation) as Prepared;
-          connection.running++;
-          try {
-            await connection.outlet.room();
-            connection.outlet.send(id, [resultText(await execute(operation as Operation), app.log)]);
-          } finally {
-            connection.running--;
-          }
-        }),
-      async subscribe(operation) {
-        const stream = await createSourceEventStream(operation);
-        if (!(stream instanceof Stream)) return silent(() => Promise.reject((stream as ExecutionResult).errors?.[0]));
-        return silent(
-          () => pump(stream, operation as Operation, prepared.get(operation) as Prepared),
-          () => stream.end(),
-        );
-      },
-      onError: (_context, _id, _params, errors) => errors.map((error) => publicError(error, app.log).toJSON()),
+  const protocol = makeServer<Record<string, unknown>, Peer>({
+    async onConnect({ connectionParams, extra: peer }) {
+      const { headers, socket } = peer.request;
+      const given = connectionParams?.authorization ?? connectionParams?.Authorization ?? headers.authorization;
+      peer.principal = await auth.find(tokenIn(given));
+      if (peer.principal) connections.recognise(socket);
+      return peer.principal !== undefined;
     },
-    server,
-    MINUTE,
-  );
+    // Armor and the parser throw. Uncaught, that would close the whole connection.
+    onSubscribe: ({ extra: peer }, id, params) =>
+      prepare(peer, id, params).catch((error: unknown) => [publicError(error, app.log)]),
+    execute: (operation) => silent(() => answer(operation as Operation, prepared.get(operation) as Prepared)),
+    async subscribe(operation) {
+      const stream = await createSourceEventStream(operation);
+      if (!(stream instanceof Stream)) return silent(() => Promise.reject((stream as ExecutionResult).errors?.[0]));
+      return silent(
+        () => pump(stream, operation as Operation, prepared.get(operation) as Prepared),
+        () => stream.end(),
+      );
+    },
+    onError({ extra: peer }, id, _params, errors) {
+      peer.end(id);
+      return errors.map((error) => publicError(error, app.log).toJSON());
+    },
+    onComplete: ({ extra: peer }, id) => peer.end(id),
+  });
 
   return {
     upgrade(request, socket, head) {
       const status =
         request.url?.split('?')[0] !== GRAPHQL_PATH ? '404 Not Found' : isForeign(request, app) && '403 Forbidden';
-      if (status)
+      if (status) {
         socket.on('error', () => {}).end(`HTTP/1.1 ${status}\r\nConnection: close\r\n\r\n`, () => socket.destroy());
-      else server.handleUpgrade(request, socket, head, (webSocket) => server.emit('connection', webSocket, request));
+        return;
+      }
+      server.handleUpgrade(request, socket, head, (webSocket) => {
+        const peer = new Peer(webSocket, request, protocol, app.log);
+        peers.add(peer);
+        webSocket.once('close', () => peers.delete(peer));
+      });
     },
-    close() {
-      for (const webSocket of server.clients) webSocket.close(1001, 'The server is shutting down.');
+    async close(patience) {
+      server.close();
+      const endsAt = performance.now() + patience;
+      const dismiss = async (peer: Peer): Promise<void> => {
+        while (peer.isBusy && performance.now() < endsAt) await sleep(10);
+        peer.close(GOING_AWAY, 'The server is shutting down.');
+      };
+      await Promise.all([...peers].map(dismiss));
     },
   };
 }

@@ -1,65 +1,100 @@
+import type { ServerResponse } from 'node:http';
 import { EnvelopArmorPlugin } from '@escape.tech/graphql-armor';
-import { GraphQLError, type ExecutionResult } from 'graphql';
-import {
-  createYoga,
-  isAsyncIterable,
-  mapAsyncIterator,
-  type GraphQLParams,
-  type Plugin,
-  type YogaServerInstance,
-} from 'graphql-yoga';
+import type { ExecutionResult, GraphQLError } from 'graphql';
+import { createYoga, isAsyncIterable, type Plugin, type YogaServerInstance } from 'graphql-yoga';
+import { LRUCache } from 'lru-cache';
 import type { Types } from '../graphql/builder.js';
-import type { App } from '../graphql/context.js';
-import { publicError } from '../graphql/errors.js';
-import { stringifyResult } from '../graphql/rawJson.js';
+import type { App, Context } from '../graphql/context.js';
+import { limitError, publicError } from '../graphql/errors.js';
 import { schema } from '../graphql/schema.js';
-import { messageOf } from '../model/errors.js';
-import { parseJson } from '../model/json.js';
 import { LIMITS } from '../model/limits.js';
+import { parseWithinLimits } from './documentLimits.js';
+import { exactJson } from './exactJson.js';
+import { limitResponses } from './responseLimits.js';
 
 export type Yoga = YogaServerInstance<Types['Context'], object>;
 
-/** Room for the request's own levels around a JSON value that is nested as deep as allowed. */
-export const REQUEST_DEPTH = LIMITS.jsonDepth + 10;
+const limitedSchema = limitResponses(schema);
 
-/** Reads and writes JSON so that integers past 2^53 are not rounded on the way. */
-function exactJson(): Plugin {
-  const withStringify = (result: ExecutionResult): ExecutionResult =>
-    Object.assign(result, { stringify: stringifyResult });
-  return {
-    onRequestParse({ request, setRequestParser }) {
-      if (request.method !== 'POST' || !/^application\/json\b/i.test(request.headers.get('content-type') ?? '')) return;
-      setRequestParser(async () => {
-        try {
-          return parseJson(await request.text(), REQUEST_DEPTH) as GraphQLParams;
-        } catch (error) {
-          throw new GraphQLError(messageOf(error), { extensions: { code: 'BAD_REQUEST', http: { status: 400 } } });
-        }
-      });
+/** A response that passed a limit is replaced whole, since what is left of it has holes anywhere. */
+function unlessRefused(result: ExecutionResult, { refusal }: Context): ExecutionResult {
+  return refusal ? { errors: [limitError(refusal.message)] } : result;
+}
+
+/** A subscription over server-sent events. Each result has limits of its own, and a failure is its last result. */
+function eventStream(source: AsyncIterator<ExecutionResult>, api: Context): AsyncIterableIterator<ExecutionResult> {
+  const stream: AsyncIterableIterator<ExecutionResult> = {
+    async next() {
+      api.renew();
+      try {
+        const step = await source.next();
+        return step.done ? step : { value: unlessRefused(step.value, api) };
+      } catch (error) {
+        return { value: { errors: [publicError(error, api.app.log)] } };
+      }
     },
-    onExecutionResult(execution) {
-      const { result } = execution;
-      if (result)
-        execution.setResult(isAsyncIterable(result) ? mapAsyncIterator(result, withStringify) : withStringify(result));
-    },
+    return: async () => (await source.return?.()) ?? { done: true, value: undefined },
+    [Symbol.asyncIterator]: () => stream,
   };
+  return stream;
+}
+
+function limits(): Plugin<Types['Context'] & { res?: ServerResponse }> {
+  return {
+    onParse: ({ setParseFn }) => setParseFn(parseWithinLimits),
+    onExecute: ({ args }) => ({
+      onExecuteDone({ result, setResult }) {
+        if (!isAsyncIterable(result)) setResult(unlessRefused(result, args.contextValue.api));
+      },
+    }),
+    onSubscribe: ({ args: { contextValue } }) => ({
+      onSubscribeResult({ result, setResult }) {
+        if (!isAsyncIterable(result)) return;
+        const stream = eventStream(result[Symbol.asyncIterator](), contextValue.api);
+        // Yoga ends a stream when its client leaves, but not if the client has left already.
+        if (contextValue.res?.destroyed) void stream.return?.();
+        setResult(stream);
+      },
+    }),
+  };
+}
+
+/** Armor reports a limit as a syntax error. */
+const asLimit = {
+  onReject: [
+    (_: unknown, { message }: GraphQLError): never => {
+      throw limitError(message.replace('Syntax Error: ', ''));
+    },
+  ],
+};
+
+/** Yoga's own caches count entries, and a parsed query can be a hundred times the size of its text. */
+function queryCache<Value extends object>(): LRUCache<string, Value> {
+  return new LRUCache({
+    maxSize: 512 * 1024,
+    maxEntrySize: 32 * 1024,
+    sizeCalculation: (_, text) => text.length + 256,
+  });
 }
 
 export function createApi({ log }: App): Yoga {
   return createYoga<Types['Context']>({
-    schema,
+    schema: limitedSchema,
     plugins: [
       exactJson(),
+      limits(),
       EnvelopArmorPlugin({
-        maxDepth: { n: LIMITS.queryDepth },
-        maxAliases: { n: LIMITS.queryAliases },
-        maxTokens: { n: LIMITS.queryTokens },
-        maxDirectives: { n: LIMITS.queryAliases },
-        costLimit: { maxCost: LIMITS.queryCost, depthCostFactor: 1 },
+        maxDepth: { n: LIMITS.queryDepth, flattenFragments: true, ...asLimit },
+        maxAliases: { n: LIMITS.queryAliases, allowList: [], ...asLimit },
+        maxDirectives: { n: LIMITS.queryAliases, ...asLimit },
+        costLimit: { maxCost: LIMITS.queryCost, depthCostFactor: 1, ...asLimit },
+        // Counted by parseWithinLimits.
+        maxTokens: { enabled: false },
         // Only key holders get this far, and the schema is public.
         blockFieldSuggestion: { enabled: false },
       }),
     ],
+    parserAndValidationCache: { documentCache: queryCache(), errorCache: queryCache() },
     maskedErrors: { maskError: (error) => publicError(error, log) },
     cors: false,
     graphiql: false,

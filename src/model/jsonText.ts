@@ -1,0 +1,94 @@
+// Scans JSON text without building anything, for the questions that JSON.parse does not answer. A parser written in
+// JavaScript would answer them too, at seconds and hundreds of megabytes for one long string.
+
+const QUOTE = 0x22;
+const BACKSLASH = 0x5c;
+
+/** The end of the text when the string is never closed. */
+export function closingQuote(text: string, opening: number): number {
+  for (let index = text.indexOf('"', opening + 1); index >= 0; index = text.indexOf('"', index + 1)) {
+    let before = index - 1;
+    while (text.charCodeAt(before) === BACKSLASH) before--;
+    if ((index - before) % 2 === 1) return index;
+  }
+  return text.length - 1;
+}
+
+export function nestsDeeper(text: string, limit: number): boolean {
+  let depth = 0;
+  for (let index = 0; index < text.length; index++) {
+    const code = text.charCodeAt(index);
+    // Each curly bracket differs from its square one in this bit alone.
+    const bracket = code | 0x20;
+    if (code === QUOTE) index = closingQuote(text, index);
+    else if (bracket === 0x7d) depth--;
+    else if (bracket === 0x7b && ++depth > limit) return true;
+  }
+  return false;
+}
+
+const NUMBER = /-?\d[\d.eE+-]*/y;
+const SCALAR = new RegExp(`true|false|null|${NUMBER.source}`, 'y');
+
+/** Where a match at `start` ends, or `start` when there is none. */
+function endOf(pattern: RegExp, text: string, start: number): number {
+  pattern.lastIndex = start;
+  return pattern.test(text) ? pattern.lastIndex : start;
+}
+
+/** The first place where a value must begin and none does, in text that is well formed up to there. */
+export function missingValueAt(text: string): number {
+  let previous = ',';
+  for (let index = 0; index < text.length; index++) {
+    const character = text.charAt(index);
+    switch (character) {
+      case ' ':
+      case '\t':
+      case '\n':
+      case '\r':
+        continue;
+      case '"':
+        index = closingQuote(text, index);
+        break;
+      case '[':
+      case '{':
+        break;
+      case ']':
+      case '}':
+      case ',':
+      case ':':
+        if (previous === ',' || previous === ':' || (previous === '[' && character !== ']')) return index;
+        break;
+      default: {
+        const end = endOf(SCALAR, text, index);
+        if (end === index) return index;
+        index = end - 1;
+      }
+    }
+    previous = character;
+  }
+  return text.length;
+}
+
+/** 2^53 has 16 digits. */
+const LONG_INTEGER = /^-?\d{16,}$/;
+
+/** Valid JSON text, with each integer that may be past 2^53 replaced by what `replace` makes of its digits. */
+export function replaceLongIntegers(text: string, replace: (digits: string) => string): string {
+  const pieces: string[] = [];
+  let copied = 0;
+  for (let index = 0; index < text.length; index++) {
+    const code = text.charCodeAt(index);
+    if (code === QUOTE) {
+      index = closingQuote(text, index);
+    } else if (code === 0x2d || (code >= 0x30 && code <= 0x39)) {
+      const end = endOf(NUMBER, text, index);
+      if (end - index >= 16 && LONG_INTEGER.test(text.slice(index, end))) {
+        pieces.push(text.slice(copied, index), replace(text.slice(index, end)));
+        copied = end;
+      }
+      index = end - 1;
+    }
+  }
+  return pieces.join('') + text.slice(copied);
+}

@@ -1,4 +1,3 @@
-import { randomUUID } from 'node:crypto';
 import { stringify } from 'lossless-json';
 import { InputError, LimitError, messageOf } from './errors.js';
 import { missingValueAt, nestsDeeper, replaceLongIntegers } from './jsonText.js';
@@ -88,8 +87,8 @@ function someValue(value: unknown, test: (leaf: unknown) => boolean): boolean {
   return false;
 }
 
-/** Begins a string that stands for an integer while it is parsed. No sender can know it. */
-const INTEGER_MARK = randomUUID();
+/** Begins a string that stands for an integer while it is parsed. No sender can know it. Browsers run this too. */
+const INTEGER_MARK = `${crypto.getRandomValues(new Uint32Array(4)).join('.')}:`;
 
 function withMarkedIntegers(value: Json): Json {
   if (typeof value === 'string')

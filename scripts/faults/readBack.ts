@@ -1,0 +1,67 @@
+// What the server says about a run, through its API.
+import type { Cluster } from './cluster.js';
+import type { Arrival, Entry, StoredEvent } from './record.js';
+import { GaveUp, PATIENCE, until } from './waiting.js';
+import { SOURCES } from './workload.js';
+
+const LATEST_EVENT = 'query ($source: ID) { events(sourceId: $source, first: 1) { nodes { id } } }';
+const DECISION = 'query ($id: ID!) { event(id: $id) { decision { cursor } } }';
+const BACKLOGS = '{ integrations { nodes { backlog { pending held } } } }';
+
+/** Resolves when the newest event of each source has a verdict. A source's events are decided in order. */
+export async function allDecided(cluster: Cluster, signal: AbortSignal): Promise<void> {
+  const ids = await Promise.all(
+    SOURCES.map(async (source) => (await cluster.graphql(LATEST_EVENT, { source })).nodes[0].id),
+  );
+  for (const id of ids) {
+    await until(
+      `a verdict on event ${id}`,
+      signal,
+      async () => (await cluster.graphql(DECISION, { id })).decision,
+      100,
+    );
+  }
+}
+
+/** Waits for as long as deliveries are still being made. */
+export async function allDelivered(cluster: Cluster, signal: AbortSignal, arrivals: Arrival[]): Promise<void> {
+  const isEmpty = async () => {
+    const { nodes } = await cluster.graphql(BACKLOGS);
+    return nodes.every(({ backlog }: any) => backlog.pending + backlog.held === 0);
+  };
+  try {
+    await until('the last deliveries', signal, isEmpty, 250);
+  } catch (error) {
+    const lastMadeAt = arrivals.findLast(({ accepted }) => accepted)?.at ?? 0;
+    if (!(error instanceof GaveUp) || Date.now() - lastMadeAt > PATIENCE / 3) throw error;
+    await allDelivered(cluster, signal, arrivals);
+  }
+}
+
+async function readAll(cluster: Cluster, list: string, fields: string): Promise<any[]> {
+  const query = `query ($after: String) {
+    ${list}(first: 1000, after: $after) { nodes { ${fields} } pageInfo { hasNextPage endCursor } } }`;
+  const nodes = [];
+  for (let page; page?.pageInfo.hasNextPage ?? true; nodes.push(...page.nodes)) {
+    page = await cluster.graphql(query, { after: page?.pageInfo.endCursor });
+  }
+  return nodes.reverse();
+}
+
+export function readEvents(cluster: Cluster): Promise<StoredEvent[]> {
+  return readAll(cluster, 'events', 'id payload');
+}
+
+export async function readActivity(cluster: Cluster): Promise<Entry[]> {
+  const nodes = await readAll(
+    cluster,
+    'activity',
+    'cursor type matchedRule configVersion event { id } integration { name }',
+  );
+  return nodes.map(({ cursor, event, integration, ...entry }) => ({
+    ...entry,
+    cursor: Number(cursor),
+    eventId: event?.id ?? null,
+    integration: integration?.name ?? null,
+  }));
+}

@@ -1,0 +1,47 @@
+import { once } from 'node:events';
+import { createServer, type ServerResponse } from 'node:http';
+import type { AddressInfo } from 'node:net';
+import { text } from 'node:stream/consumers';
+import type { Random } from './random.js';
+import type { Arrival } from './record.js';
+
+type Answer = 'accept' | 'fail' | 'reset' | 'hang';
+
+const ANSWERS: Record<Answer, (response: ServerResponse) => unknown> = {
+  accept: (response) => response.writeHead(204).end(),
+  fail: (response) => response.writeHead(500).end(),
+  reset: (response) => response.destroy(),
+  hang: () => {},
+};
+
+function usualAnswer(random: Random): Answer {
+  const roll = random.fraction();
+  return roll < 0.001 ? 'hang' : roll < 0.005 ? 'reset' : roll < 0.02 ? 'fail' : 'accept';
+}
+
+/** The destination of every webhook. It mishandles one request in fifty, and all of them while `outage` is set. */
+export async function startReceiver(random: Random, arrivals: Arrival[]) {
+  const server = createServer(async (request, response) => {
+    const body = await text(request).catch(() => null);
+    if (body === null) return;
+    const answer = receiver.outage ?? usualAnswer(random);
+    const messageId = String(request.headers['webhook-id']);
+    arrivals.push({
+      integration: request.url!.slice(1),
+      messageId,
+      body,
+      at: Date.now(),
+      accepted: answer === 'accept',
+    });
+    ANSWERS[answer](response);
+  });
+  await once(server.listen(0, '127.0.0.1'), 'listening');
+  const receiver = {
+    url: `http://127.0.0.1:${(server.address() as AddressInfo).port}`,
+    outage: null as Answer | null,
+    close: () => server.close().closeAllConnections(),
+  };
+  return receiver;
+}
+
+export type Receiver = Awaited<ReturnType<typeof startReceiver>>;

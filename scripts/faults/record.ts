@@ -1,0 +1,59 @@
+// All that the checker sees. Times are epoch milliseconds.
+import type { Happening } from './workload.js';
+
+export interface Sent {
+  happening: Happening;
+  /** The newest configuration version that had been acknowledged when it was first sent. */
+  knownVersion: number;
+  acknowledged: boolean;
+}
+
+export interface StoredEvent {
+  id: string;
+  payload: Happening;
+}
+
+export interface Entry {
+  cursor: number;
+  type: string;
+  eventId: string | null;
+  integration: string | null;
+  matchedRule: string | null;
+  configVersion: number | null;
+}
+
+/** A request that reached the receiver, or an offer that reached the pull consumer. */
+export interface Arrival {
+  integration: string;
+  messageId: string;
+  body: string;
+  at: number;
+  accepted: boolean;
+}
+
+export interface Subscriber {
+  name: string;
+  /** When set, it asked only for the allowed events of this kind. */
+  kind: string | null;
+  received: Pick<Entry, 'cursor' | 'type' | 'eventId'>[];
+}
+
+export interface RuleChange {
+  version: number;
+  source: string;
+  tone: number;
+}
+
+export interface RunRecord {
+  /** Each source's in the order of sending. A request is answered before its source's next is made. */
+  sent: Sent[];
+  ruleChanges: RuleChange[];
+  /** In the order of arrival. */
+  arrivals: Arrival[];
+  subscribers: Subscriber[];
+  /** Read from the API after the last fault, oldest first. */
+  events: StoredEvent[];
+  activity: Entry[];
+  /** What went wrong outside the checks: a process that ended unasked, or a wait that ran out. */
+  mishaps: string[];
+}

@@ -1,0 +1,86 @@
+// What a run configures and sends, and what it expects in return. It uses none of the product's code.
+import type { Random } from './random.js';
+
+/** With the five integrations these make 16 resources, one on each shard, so that every replica has work. */
+export const SOURCES = Array.from({ length: 11 }, (_, index) => `source-${index}`);
+export const BUDGET = { limit: 20, per: 1000 };
+export const TONES = 10;
+const ISSUES = 30;
+
+export interface Happening {
+  /** Unique, and rising within an issue. */
+  id: string;
+  source: string;
+  ref?: string;
+  kind: string;
+  /** Each source blocks one tone, and a rule change picks another. */
+  tone: number;
+  text: string;
+}
+
+interface Consumer {
+  /** The kind of event that it takes. Null takes all. */
+  kind: string | null;
+  settings?: object;
+  /** What it should be sent for an event. */
+  expects?: (happening: Happening) => object;
+}
+
+export const INTEGRATIONS: Record<string, Consumer> = {
+  plain: { kind: null },
+  shaped: {
+    kind: 'task',
+    settings: { steps: [{ set: { shaped: true } }] },
+    expects: (happening) => ({ ...happening, shaped: true }),
+  },
+  debounced: { kind: 'edit', settings: { guards: { debounce: { quiet: '200ms', maxWait: '1s' } } } },
+  budgeted: { kind: 'alert', settings: { guards: { budget: { limit: BUDGET.limit, per: `${BUDGET.per}ms` } } } },
+  pulled: { kind: 'job', settings: { destination: { type: 'pull' } } },
+};
+
+const SHARES = { note: 60, task: 15, edit: 17, job: 5, alert: 3 };
+const KINDS = Object.entries(SHARES).flatMap(([kind, share]) => Array<string>(share).fill(kind));
+
+export function newHappening(random: Random, source: string, number: number): Happening {
+  const issue = random.between(0, ISSUES);
+  return {
+    id: `${source}/${number}`,
+    source,
+    ...(issue > 0 && { ref: `${source}#${issue}` }),
+    kind: random.pick(KINDS),
+    tone: random.between(0, TONES - 1),
+    text: 'é"\\ '.repeat(random.between(0, 100)),
+  };
+}
+
+/** Half of the sources know a repeat by the event's id, and the others by the request's `Idempotency-Key`. */
+export function usesRequestKeys(source: string): boolean {
+  return SOURCES.indexOf(source) % 2 === 1;
+}
+
+export function blocking(tone: number): { pointer: string; pattern: string } {
+  return { pointer: '/tone', pattern: String(tone) };
+}
+
+export function configuration(receiverUrl: string): object {
+  return {
+    sources: SOURCES.map((name) => ({
+      name,
+      type: 'http',
+      configuration: {
+        eventTypePointer: '/kind',
+        refPointer: '/ref',
+        ...(!usesRequestKeys(name) && { idPointer: '/id' }),
+      },
+      filters: { exclude: [{ type: 'payload', ...blocking(0) }] },
+    })),
+    integrations: Object.entries(INTEGRATIONS).map(([name, { kind, settings }]) => ({
+      name,
+      sources: SOURCES,
+      ...(kind && { filters: { field: 'kind', operator: 'equals', value: kind } }),
+      destination: { type: 'webhook', url: `${receiverUrl}/${name}` },
+      delivery: { timeout: '2s', concurrency: 32, retry: { attempts: 1000, firstDelay: '50ms', maxDelay: '500ms' } },
+      ...settings,
+    })),
+  };
+}

@@ -56,11 +56,18 @@ export const theme = createTheme({
     Badge: { defaultProps: { variant: 'light', radius: 'sm', tt: 'none', fw: 550, color: 'gray' } },
     Button: { defaultProps: { fw: 550 } },
     ActionIcon: { defaultProps: { variant: 'subtle', color: 'gray' } },
-    Table: { defaultProps: { horizontalSpacing: 'md', verticalSpacing: 8 } },
+    Table: { defaultProps: { horizontalSpacing: 10, verticalSpacing: 8 } },
     Tooltip: { defaultProps: { openDelay: 300, fz: 'xs', events: { hover: true, focus: true, touch: false } } },
     Select: { defaultProps: { allowDeselect: false } },
     Modal: { defaultProps: { centered: true, closeButtonProps: { 'aria-label': 'Close' } } },
-    Drawer: { defaultProps: { position: 'right', size: 760, closeButtonProps: { 'aria-label': 'Close' } } },
+    Drawer: {
+      defaultProps: {
+        position: 'right',
+        size: 760,
+        overlayProps: { backgroundOpacity: 0.3 },
+        closeButtonProps: { 'aria-label': 'Close' },
+      },
+    },
   },
 });
 
@@ -70,6 +77,7 @@ export const variables: CSSVariablesResolver = ({ colors: { gray, dark } }) => (
     '--canvas': gray[0],
     '--line': gray[2],
     '--hover': gray[1],
+    '--mantine-color-yellow-light-color': '#854a00',
     '--good': '#15803d',
     '--bad': '#cf2e3b',
     '--warn': '#a35a00',

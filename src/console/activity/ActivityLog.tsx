@@ -150,9 +150,9 @@ function Entries({
         }
       </Loaded>
       <Group component="footer" gap="sm">
-        <span role="status">
+        <Group role="status">
           <Status color={STATUS_COLORS[status]}>{sentenceCase(status)}</Status>
-        </span>
+        </Group>
         <Text size="xs" c="dimmed" flex={1} className="figure">
           {shown === MOST_ENTRIES ? `The newest ${count(shown)} entries` : plural(shown, 'entry', 'entries')}
           {arrived > 0 && ` · ${count(arrived)} new`}

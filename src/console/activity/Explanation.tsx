@@ -1,7 +1,7 @@
 import { Accordion, Anchor, Box, Group, Stack, Text, Title } from '@mantine/core';
 import type { ReactNode } from 'react';
 import { Link } from 'react-router';
-import type { ExplainedFragment, StepFragment } from '../../generated/console/graphql.js';
+import type { ExplainedFragment, TraceLineFragment } from '../../generated/console/graphql.js';
 import { DeliveryBadge } from '../integrations/DeliveryView.js';
 import { Panel } from '../ui/layout.js';
 import { Nothing } from '../ui/states.js';
@@ -14,7 +14,7 @@ function Traced({
   blocks,
 }: {
   title: string;
-  steps?: readonly StepFragment[];
+  steps?: readonly TraceLineFragment[];
   blocks?: boolean;
 }): ReactNode {
   if (!steps?.length) return null;

@@ -5,7 +5,7 @@ import type { ActivityType, FeedEntryFragment as Entry } from '../../generated/c
 import { shortTime } from '../ui/format.js';
 import { OUTCOMES, reasonOf } from './outcomes.js';
 
-const COLUMNS = ['Time', 'Outcome', 'Source', 'Event type', 'Summary', 'Reason'];
+const COLUMNS = ['Time', 'Outcome', 'Event', 'Reason'];
 
 export function Outcome({ type }: { type: ActivityType }): ReactNode {
   const { label, color, Icon } = OUTCOMES[type];
@@ -27,9 +27,12 @@ const Cells = memo(function Cells({ entry }: { entry: Entry }) {
         {shortTime(at)}
       </time>
       <Outcome type={type} />
-      <span className="clip quiet">{source?.name}</span>
-      <code className="clip">{event?.eventType}</code>
-      <span className="clip">{event?.summary ?? summary}</span>
+      <div className="clip">
+        <div className="clip">{event?.summary ?? summary}</div>
+        <div className="clip quiet small">
+          {[source?.name, event?.eventType, event?.issueRef].filter(Boolean).join(' · ')}
+        </div>
+      </div>
       <span className="clip quiet" title={reason}>
         {reason}
       </span>
@@ -51,7 +54,7 @@ interface Props {
 /** Only the rows in view exist. */
 export function FeedList({ entries, arrived, onOpen }: Props): ReactNode {
   const scroller = useRef<HTMLDivElement>(null);
-  const height = useMediaQuery('(max-width: 70em)', undefined, { getInitialValueInEffect: false }) ? 78 : 38;
+  const height = useMediaQuery('(max-width: 62em)', undefined, { getInitialValueInEffect: false }) ? 76 : 48;
   const rows = useVirtualizer({
     count: entries.length,
     getScrollElement: () => scroller.current,

@@ -1,7 +1,7 @@
 import { Box, Group, Stack, Text } from '@mantine/core';
 import { Minus } from 'lucide-react';
 import type { ReactNode } from 'react';
-import type { FailureReason, StepFragment } from '../../generated/console/graphql.js';
+import type { FailureReason, TraceLineFragment } from '../../generated/console/graphql.js';
 import { Mark } from '../ui/values.js';
 
 const HINTS: Partial<Record<FailureReason, string>> = {
@@ -9,14 +9,14 @@ const HINTS: Partial<Record<FailureReason, string>> = {
   OTHER_TYPE: ', which is of another type',
 };
 
-function finding({ kind, found, reason, element }: StepFragment): string | null {
+function finding({ kind, found, reason, element }: TraceLineFragment): string | null {
   if (reason === 'MISSING') return 'The event has no such field';
   if (element != null) return `Shown for item ${element + 1}`;
   return kind === 'TEST' && found != null ? `Found ${found}${(reason && HINTS[reason]) ?? ''}` : null;
 }
 
 /** Each rule of a condition, with what it found. With `blocks`, a rule that holds is the bad news. */
-export function TraceView({ steps, blocks }: { steps: readonly StepFragment[]; blocks?: boolean }): ReactNode {
+export function TraceView({ steps, blocks }: { steps: readonly TraceLineFragment[]; blocks?: boolean }): ReactNode {
   return (
     <Stack gap={6}>
       {steps.map((step, index) => (
@@ -31,7 +31,7 @@ export function TraceView({ steps, blocks }: { steps: readonly StepFragment[]; b
           <Box miw={0} className="wrap">
             <Text size="sm">{step.description}</Text>
             <Text size="xs" c="dimmed">
-              {finding(step)}
+              {[blocks && !step.passed && 'No match', finding(step)].filter(Boolean).join(' · ')}
             </Text>
           </Box>
         </Group>

@@ -1,5 +1,5 @@
 // The connection to the API. urql's own transport would round integers past 2^53, in both directions.
-import { createClient as createSocket } from 'graphql-ws';
+import { createClient as createSocket, type Client as Socket } from 'graphql-ws';
 import {
   Client,
   createRequest,
@@ -62,11 +62,21 @@ export async function ask<Data, Variables extends AnyVariables>(
 
 const exactJson = JSON as JSON & { rawJSON(text: string): unknown };
 
+const PATIENCE = 15_000;
+let awaitedPong: ReturnType<typeof setTimeout> | undefined;
+
 /** It does not reconnect: a subscriber does that itself, since only it knows where to go on from. */
-export const socket = createSocket({
+export const socket: Socket = createSocket({
   url: location.origin.replace('http', 'ws') + ENDPOINT,
   connectionParams: () => ({ authorization: `Bearer ${storedToken()}` }),
   retryAttempts: 0,
+  // A connection that a sleeping laptop or a proxy has dropped gives no sign of it.
+  keepAlive: PATIENCE,
+  on: {
+    ping: (isReceived) => void (isReceived || (awaitedPong = setTimeout(() => socket.terminate(), PATIENCE))),
+    pong: (isReceived) => void (isReceived && clearTimeout(awaitedPong)),
+    closed: () => clearTimeout(awaitedPong),
+  },
   jsonMessageReplacer: (_, value) => (typeof value === 'bigint' ? exactJson.rawJSON(String(value)) : value),
 });
 

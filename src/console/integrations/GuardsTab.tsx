@@ -45,7 +45,7 @@ export function BudgetMeter({ budget: { used, limit, per } }: { budget: BudgetUs
   return (
     <Stack gap={4}>
       <Text size="xs" className="figure">
-        {count(used)} of {count(limit)} used in the last {per}
+        {count(used)} of {count(limit)} used in {per}
       </Text>
       <Progress
         size="sm"

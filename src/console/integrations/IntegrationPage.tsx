@@ -80,8 +80,8 @@ function Integration({ integration }: { integration: IntegrationDetailFragment }
     if (!backtest) return <Box maw={820}>{form}</Box>;
     return (
       <Grid>
-        <Grid.Col span={{ base: 12, lg: 7.2 }}>{form}</Grid.Col>
-        <Grid.Col span={{ base: 12, lg: 4.8 }}>
+        <Grid.Col span={{ base: 12, lg: 8 }}>{form}</Grid.Col>
+        <Grid.Col span={{ base: 12, lg: 4 }}>
           <Stack>
             {preview && <Preview parts={parts} of={preview} />}
             <Backtest rules={{ integrationId: name, changes: parts }} />

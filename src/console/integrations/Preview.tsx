@@ -75,7 +75,7 @@ function Sample({ events, parts, of }: Props & { events: SamplesQuery['events'][
         searchable
         value={id}
         onChange={setChosen}
-        data={events.map((each) => ({ value: each.id, label: `${each.eventType} · ${each.summary}` }))}
+        data={events.map((each) => ({ value: each.id, label: `${each.id} · ${each.summary}` }))}
       />
       <Loaded answer={sample.error ? { ...sample, data: undefined } : answer}>
         {({ evaluate: { allowed, matchedRule, output, trace, userErrors } }) => (

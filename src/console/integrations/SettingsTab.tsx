@@ -56,10 +56,11 @@ export function SettingsTab({
         <DestinationFields value={destination} onChange={(next) => change({ destination: next })} />
       </Panel>
       <Panel title="Sending" about="A field that is left empty has the destination's default.">
-        <ObjectFields fields={SENDING} value={delivery} onChange={(next) => change({ delivery: next })} />
+        <ObjectFields columns={3} fields={SENDING} value={delivery} onChange={(next) => change({ delivery: next })} />
         {Object.entries(NESTED).map(([key, fields]) => (
           <ObjectFields
             key={key}
+            columns={3}
             fields={fields}
             value={objectOf(delivery[key])}
             onChange={(next) =>

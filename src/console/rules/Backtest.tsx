@@ -5,7 +5,7 @@ import {
   BacktestDocument,
   type BacktestInput,
   type BacktestSubscription,
-  type ReportFragment,
+  type FindingsFragment,
 } from '../../generated/console/graphql.js';
 import { describeFailure, socket } from '../api/client.js';
 import type { Problem } from '../api/useAction.js';
@@ -23,7 +23,7 @@ export const OUTDATED = [{ message: 'The rules have changed since this ran.' }];
 export function Backtest({ rules }: { rules: BacktestInput }): ReactNode {
   const [days, setDays] = useState('7');
   const [run, setRun] = useState<{ rules: BacktestInput; since: string } | null>(null);
-  const [result, setResult] = useState<{ report?: ReportFragment | null; userErrors: readonly Problem[] }>();
+  const [result, setResult] = useState<{ report?: FindingsFragment | null; userErrors: readonly Problem[] }>();
   useEffect(() => {
     if (!run) return undefined;
     return socket.subscribe<BacktestSubscription>(
@@ -77,7 +77,7 @@ export function Backtest({ rules }: { rules: BacktestInput }): ReactNode {
 function Totals({
   report: { events, before, after, newlyAllowedCount, newlyBlockedCount, rules },
 }: {
-  report: ReportFragment;
+  report: FindingsFragment;
 }): ReactNode {
   return (
     <>
@@ -113,7 +113,7 @@ function Totals({
 function Flips({
   report: { newlyAllowed, newlyBlocked, newlyAllowedCount, newlyBlockedCount },
 }: {
-  report: ReportFragment;
+  report: FindingsFragment;
 }): ReactNode {
   const flips = [
     ...newlyBlocked.nodes.map((flip) => ({ ...flip, allowed: false })),

@@ -1,4 +1,4 @@
-import { Autocomplete, Box, Group, Select, Stack, Text } from '@mantine/core';
+import { Autocomplete, Group, Select, Stack, Text } from '@mantine/core';
 import { X } from 'lucide-react';
 import { useContext, type ReactNode } from 'react';
 import { isObject, type Json, type JsonObject } from '../../model/json.js';
@@ -32,9 +32,11 @@ interface Props {
   scope: string;
   warnings: readonly Problem[];
   onChange: (group: JsonObject) => void;
+  /** Left out for the outermost group. */
+  onRemove?: () => void;
 }
 
-export function GroupEditor({ group, scope, warnings, onChange }: Props): ReactNode {
+export function GroupEditor({ group, scope, warnings, onChange, onRemove }: Props): ReactNode {
   const traffic = useContext(TrafficContext);
   const rules = listOf(group.rules);
   const logic = textOf(group.logic);
@@ -46,16 +48,21 @@ export function GroupEditor({ group, scope, warnings, onChange }: Props): ReactN
   function editorFor(rule: Json, index: number): ReactNode {
     const own = under(warnings, 'rules', index);
     const change = (next: Json): void => setRules(rules.with(index, next));
-    if (isGroup(rule)) return <GroupEditor group={rule} scope={inner} warnings={own} onChange={change} />;
+    const remove = (): void => setRules(rules.toSpliced(index, 1));
+    if (isGroup(rule))
+      return <GroupEditor key={index} group={rule} scope={inner} warnings={own} onChange={change} onRemove={remove} />;
     return (
-      <Stack gap={4}>
-        {isObject(rule) && 'field' in rule ? (
-          <LeafEditor rule={rule} scope={inner} onChange={change} />
-        ) : (
-          <YamlField aria-label="Pattern as YAML" minRows={1} value={rule} onChange={change} />
-        )}
-        <Warnings warnings={own} />
-      </Stack>
+      <Group key={index} gap={2} wrap="nowrap" align="start">
+        <Stack gap={4} flex={1} miw={0}>
+          {isObject(rule) && 'field' in rule ? (
+            <LeafEditor rule={rule} scope={inner} onChange={change} />
+          ) : (
+            <YamlField aria-label="Pattern as YAML" minRows={1} value={rule} onChange={change} />
+          )}
+          <Warnings warnings={own} />
+        </Stack>
+        <IconButton label="Remove condition" Icon={X} onClick={remove} />
+      </Group>
     );
   }
 
@@ -93,6 +100,18 @@ export function GroupEditor({ group, scope, warnings, onChange }: Props): ReactN
             onChange={(next) => onChange({ ...group, [quantifier]: next })}
           />
         )}
+        <Group gap={0} ml="auto" wrap="nowrap">
+          <AddButton onClick={() => setRules([...rules, NEW_RULE])} aria-label="Add condition">
+            Condition
+          </AddButton>
+          <AddButton
+            onClick={() => setRules([...rules, { logic: logic === 'all' ? 'any' : 'all', rules: [NEW_RULE] }])}
+            aria-label="Add group"
+          >
+            Group
+          </AddButton>
+          {onRemove && <IconButton label="Remove group" Icon={X} onClick={onRemove} />}
+        </Group>
       </Group>
       <Warnings warnings={warnings.filter(({ path }) => path?.[0] !== 'rules')} />
       {rules.length === 0 && (
@@ -100,24 +119,7 @@ export function GroupEditor({ group, scope, warnings, onChange }: Props): ReactN
           {logic === 'any' ? 'This group needs a rule.' : 'With no rules, every event passes.'}
         </Text>
       )}
-      {rules.map((rule, index) => (
-        <Group key={index} gap={4} wrap="nowrap" align="start">
-          <Box flex={1} miw={0}>
-            {editorFor(rule, index)}
-          </Box>
-          <IconButton
-            label={isGroup(rule) ? 'Remove group' : 'Remove condition'}
-            Icon={X}
-            onClick={() => setRules(rules.toSpliced(index, 1))}
-          />
-        </Group>
-      ))}
-      <Group gap={4}>
-        <AddButton onClick={() => setRules([...rules, NEW_RULE])}>Add condition</AddButton>
-        <AddButton onClick={() => setRules([...rules, { logic: logic === 'all' ? 'any' : 'all', rules: [NEW_RULE] }])}>
-          Add group
-        </AddButton>
-      </Group>
+      {rules.map(editorFor)}
     </Stack>
   );
 }

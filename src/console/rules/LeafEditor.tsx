@@ -65,7 +65,7 @@ export function LeafEditor({
     <Group gap={6} align="start">
       <Autocomplete
         size="xs"
-        flex="2 1 9rem"
+        flex="2 1 8rem"
         className="mono-input"
         aria-label="Field"
         placeholder="user.login"
@@ -77,13 +77,13 @@ export function LeafEditor({
       />
       <Select
         size="xs"
-        flex="0 1 8.75rem"
+        flex="0 1 8.25rem"
         aria-label="Operator"
         data={CHOICES}
         value={operator}
         onChange={(next) => onChange(withOperator(rule, next ?? operator))}
       />
-      <Group gap={4} flex="3 1 11rem" wrap="nowrap" align="start">
+      <Group gap={4} flex="3 1 10rem" miw={0} wrap="nowrap" align="start">
         {takes !== 'nothing' && (
           <ValueInput
             key={takes}

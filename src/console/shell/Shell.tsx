@@ -75,6 +75,12 @@ function Session(): ReactNode {
   );
 }
 
+function sectionOf(pathname: string): string {
+  const [, first, second] = pathname.split('/');
+  if (first === 'new') return `/${second}s`;
+  return first === 'events' ? '/activity' : `/${first}`;
+}
+
 function Brand(): ReactNode {
   return (
     <Group gap={10}>
@@ -89,7 +95,7 @@ function Brand(): ReactNode {
 function Frame({ viewer }: ViewerQuery): ReactNode {
   const [isOpen, menu] = useDisclosure();
   const isPhone = useMediaQuery('(max-width: 47.99em)', undefined, { getInitialValueInEffect: false });
-  const section = `/${useLocation().pathname.split('/')[1]}`;
+  const section = sectionOf(useLocation().pathname);
   const { toggleColorScheme } = useMantineColorScheme();
   const isDark = useComputedColorScheme() === 'dark';
   const canEdit = viewer.role === 'ADMIN';

@@ -94,11 +94,11 @@ export function FiltersTab({ source }: { source: Source }): ReactNode {
         </EditForm>
         <Grid>
           {canDryRun && (
-            <Grid.Col span={{ base: 12, lg: 7.5 }}>
+            <Grid.Col span={{ base: 12, lg: 8 }}>
               <DryRun source={source} filters={filters} />
             </Grid.Col>
           )}
-          <Grid.Col span={{ base: 12, lg: canDryRun ? 4.5 : 12 }}>
+          <Grid.Col span={{ base: 12, lg: canDryRun ? 4 : 12 }}>
             <Backtest rules={{ sourceId, filters }} />
           </Grid.Col>
         </Grid>

@@ -40,10 +40,9 @@ export function RuleForm({ rule, verb, warnings, onChange, onDone, onCancel }: P
     .filter(([field, values]) => field.startsWith('/') && values.length > 0)
     .map(([field]) => field);
 
-  /** Enter ends this form, and must not send the larger one that it is part of. */
+  /** Enter ends the form, unless it has just picked a suggestion. */
   function onKeyDown(event: KeyboardEvent): void {
     if (event.key !== 'Enter' || event.defaultPrevented || !(event.target instanceof HTMLInputElement)) return;
-    event.preventDefault();
     if (isComplete(rule)) onDone();
   }
 

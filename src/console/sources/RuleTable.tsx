@@ -1,16 +1,18 @@
-import { Badge, Box, Table, Text } from '@mantine/core';
+import { Badge, Box, Button, Table, Text } from '@mantine/core';
 import { Pencil, Trash2 } from 'lucide-react';
-import type { ReactNode } from 'react';
+import { useState, type ReactNode } from 'react';
 import type { RuleFragment as Rule } from '../../generated/console/graphql.js';
 import { stringifyJson } from '../../model/json.js';
 import { under, type Problem } from '../api/useAction.js';
 import { useCanEdit } from '../shell/viewer.js';
 import { AddButton, IconButton } from '../ui/buttons.js';
-import { isSame } from '../ui/forms.js';
+
 import { ActionsCell, Panel } from '../ui/layout.js';
 import { Warnings } from '../ui/states.js';
 import { RULE_TYPES, tidy } from './filterRules.js';
 import { RuleForm } from './RuleForm.js';
+
+const ROWS_AT_ONCE = 100;
 
 /** The rule whose form is open. An `index` past the end is a new rule. */
 export interface OpenRule {
@@ -48,6 +50,9 @@ export function RuleTable({
 }: Props): ReactNode {
   const canEdit = useCanEdit();
   const isIdle = open === null;
+  const [limit, setLimit] = useState(ROWS_AT_ONCE);
+  const savedTexts = new Set(saved.map((rule) => stringifyJson(rule)));
+  const isSaved = (rule: Rule): boolean => savedTexts.has(stringifyJson(rule));
   const form = open && (
     <Table.Tr key="form" bg="var(--canvas)">
       <Table.Td colSpan={4}>
@@ -77,7 +82,7 @@ export function RuleTable({
       }
     >
       <Table layout="fixed" className="rule-table">
-        <Table.Thead>
+        <Table.Thead hidden={rules.length === 0}>
           <Table.Tr>
             <Table.Th>Type</Table.Th>
             <Table.Th>Pointer</Table.Th>
@@ -89,8 +94,8 @@ export function RuleTable({
           {rules.map((rule, index) =>
             index === open?.index ? (
               form
-            ) : (
-              <Table.Tr key={index} mod={{ unsaved: !saved.some((each) => isSame(each, rule)) }}>
+            ) : index >= limit && isSaved(rule) ? null : (
+              <Table.Tr key={index} mod={{ unsaved: !isSaved(rule) }}>
                 <Table.Td>
                   <Badge>{RULE_TYPES[rule.type].label}</Badge>
                 </Table.Td>
@@ -131,6 +136,11 @@ export function RuleTable({
           )}
         </Table.Tbody>
       </Table>
+      {rules.length > limit && (
+        <Button variant="subtle" size="xs" m="xs" onClick={() => setLimit(5 * limit)}>
+          Show more of {rules.length} rules
+        </Button>
+      )}
     </Panel>
   );
 }

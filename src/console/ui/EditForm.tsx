@@ -1,6 +1,6 @@
 import { Button, Fieldset, Group, Stack, Text } from '@mantine/core';
 import { useWindowEvent } from '@mantine/hooks';
-import { Fragment, useState, type ReactNode } from 'react';
+import { Fragment, useState, type KeyboardEvent, type ReactNode } from 'react';
 import { useBlocker } from 'react-router';
 import type { Action } from '../api/useAction.js';
 import { useCanEdit } from '../shell/viewer.js';
@@ -28,6 +28,11 @@ export function UnsavedGuard({ isDirty, within }: { isDirty: boolean; within?: s
   );
 }
 
+/** Saved rules act on live events at once, so Enter in a half-filled field must not save them. */
+function ignoreEnter(event: KeyboardEvent): void {
+  if (event.key === 'Enter' && event.target instanceof HTMLInputElement) event.preventDefault();
+}
+
 interface Props {
   isDirty: boolean;
   action: Action;
@@ -47,8 +52,8 @@ export function EditForm({ isDirty, action, onSave, onDiscard, children }: Props
     setDiscards(discards + 1);
   }
   return (
-    <Stack component="form" onSubmit={submitting(onSave)} miw={0}>
-      <Fieldset variant="unstyled" disabled={!canEdit} miw={0}>
+    <Stack component="form" onSubmit={submitting(onSave)} onKeyDown={ignoreEnter} miw={0}>
+      <Fieldset variant="unstyled" disabled={!canEdit} miw={0} m={0}>
         <Stack>
           <Fragment key={discards}>{children}</Fragment>
         </Stack>

@@ -85,6 +85,7 @@ function Field(props: FieldProps): ReactNode {
         <NumberInput
           {...common}
           min={0}
+          hideControls
           allowDecimal={false}
           value={typeof value === 'number' ? value : ''}
           onChange={(next) => onChange(next === '' ? undefined : Number(next))}
@@ -108,13 +109,15 @@ export function ObjectFields({
   fields,
   value,
   onChange,
+  columns = 2,
 }: {
+  columns?: number;
   fields: readonly FieldSpec[];
   value: JsonObject;
   onChange: (value: JsonObject) => void;
 }): ReactNode {
   return (
-    <SimpleGrid cols={{ base: 1, sm: 2 }} verticalSpacing="sm">
+    <SimpleGrid cols={{ base: 1, sm: columns }} verticalSpacing="sm">
       {fields.map((spec) => (
         <Field
           key={spec.key}

@@ -91,12 +91,16 @@ export class Leases extends EventEmitter<{ change: [] }> {
   constructor(core: Core) {
     super();
     this.#core = core;
-    this.#heart = new Worker('leases', core.log, () => this.#beat().then(() => HEARTBEAT));
+    this.#heart = new Worker('leases', core.log, () => this.#beat().then(() => (core.store.shared ? HEARTBEAT : null)));
   }
 
+  /** If the database cannot be written to, say on a full disk, it can still be read, and work starts when it can. */
   async start(): Promise<void> {
-    await this.#beat();
-    if (this.#core.store.shared) this.#heart.wake();
+    const failed = await this.#beat().then(
+      () => false,
+      () => true,
+    );
+    if (failed || this.#core.store.shared) this.#heart.wake();
   }
 
   /** The active lease for a source or an integration, if it is this process's. */

@@ -7,6 +7,7 @@ import type { PrismaClient } from '../generated/sqlite/client.js';
 import { InputError, messageOf } from '../model/errors.js';
 import { PRISMA_TRANSACTION_LIMITS, type Database, type Transaction } from './database.js';
 import { CREATE_HISTORY, pendingMigrations, READ_HISTORY, type AppliedMigration } from './migrations.js';
+import { END_IDLE_TRANSACTIONS, ignore, newClient, openPool, pastStalledReplicas } from './postgresConnections.js';
 import { PostgresSql } from './postgresSql.js';
 
 const MIGRATION_LOCK = 72707369;
@@ -16,7 +17,7 @@ const CHANNEL = 'sluice';
 // new, empty table, until statistics caught up.
 const PLANNING = 'SET enable_seqscan = off; SET enable_hashjoin = off; SET enable_mergejoin = off; SET jit = off';
 // A replica that freezes while it holds the State row is cut off, so that the others can write.
-const WRITING = "SET synchronous_commit = on; SET idle_in_transaction_session_timeout = '4s'";
+const WRITING = `SET synchronous_commit = on; ${END_IDLE_TRANSACTIONS}`;
 const READING = 'SET default_transaction_read_only = on';
 const LOCK_STATE = `BEGIN;
   SELECT *, floor(extract(epoch FROM clock_timestamp()) * 1000)::bigint AS now FROM "State" WHERE id = 1 FOR UPDATE`;
@@ -25,28 +26,13 @@ const types = new pg.TypeOverrides();
 types.setTypeParser(pg.types.builtins.INT8, Number);
 types.setTypeParser(pg.types.builtins.NUMERIC, Number);
 
-function connection(url: string): pg.ClientConfig {
-  return { connectionString: url, application_name: 'sluice', connectionTimeoutMillis: 10_000, keepAlive: true };
-}
-
-/** A lost connection also fails the statement that uses it next, which is where it is handled. */
-function ignore(): void {}
-
-function openPool(url: string, settings: string, options: pg.PoolConfig): pg.Pool {
-  const onConnect = async (client: pg.ClientBase): Promise<void> => {
-    await client.on('error', ignore).query(settings);
-  };
-  // oxlint-disable-next-line typescript/no-misused-promises -- pg awaits this hook, although its type says void.
-  return new pg.Pool({ ...connection(url), ...options, onConnect }).on('error', ignore);
-}
-
 function prismaOn(pool: pg.Pool): PrismaClient {
   // The one cast: everything is typed against the SQLite client, which is generated from the same schema.
   return new PostgresClient({ adapter: new PrismaPg(pool) }) as unknown as PrismaClient;
 }
 
 async function migrate(url: string): Promise<void> {
-  const client = new pg.Client(connection(url)).on('error', ignore);
+  const client = newClient(url);
   await client.connect().catch((error: unknown) => {
     const cause = error instanceof AggregateError ? error.errors[0] : error;
     throw new InputError(`Cannot connect to the database in DATABASE_URL: ${messageOf(cause)}`);
@@ -65,7 +51,7 @@ async function migrate(url: string): Promise<void> {
 /** Listens until `signal` aborts. Each new connection also calls back, for whatever was missed without one. */
 async function listen(url: string, self: string, onCommit: () => void, signal: AbortSignal): Promise<void> {
   while (!signal.aborted) {
-    const client = new pg.Client(connection(url));
+    const client = newClient(url);
     const end = (): void => void client.end().catch(ignore);
     const ended = new Promise((resolve) => client.on('error', resolve).on('end', () => resolve(null)));
     signal.addEventListener('abort', end);
@@ -82,7 +68,9 @@ async function listen(url: string, self: string, onCommit: () => void, signal: A
 }
 
 export async function openPostgres(url: string): Promise<Database> {
-  await migrate(url);
+  // Its own connection, because the others may all be waiting for the lock that it is to free.
+  const watching = openPool(url, READING, { max: 1, allowExitOnIdle: true });
+  await pastStalledReplicas(watching, migrate(url));
   const self = randomUUID();
   const notify = `NOTIFY ${CHANNEL}, '${self}'`;
   const writing = openPool(url, `${PLANNING}; ${WRITING}`, { max: 1, types, idleTimeoutMillis: 0 });
@@ -113,7 +101,8 @@ export async function openPostgres(url: string): Promise<Database> {
       };
       const rollback = (): Promise<void> => end('ROLLBACK').catch(ignore);
       try {
-        const [, { rows }] = (await client.query(LOCK_STATE)) as unknown as [unknown, pg.QueryResult];
+        const locked = await pastStalledReplicas(watching, client.query(LOCK_STATE));
+        const [, { rows }] = locked as unknown as [unknown, pg.QueryResult];
         const stateRow = rows[0] as StateRow & { now: number };
         const sql = new PostgresSql(client);
         const commit = (): Promise<void> => end(sql.wrote ? `${notify}; COMMIT` : 'COMMIT');
@@ -123,17 +112,19 @@ export async function openPostgres(url: string): Promise<Database> {
         throw error;
       }
     },
-    prismaTransaction: (work) =>
-      prismaWriter.$transaction(async (tx) => {
+    prismaTransaction: (work) => {
+      const transaction = prismaWriter.$transaction(async (tx) => {
         const result = await work(tx);
         await tx.$executeRawUnsafe(notify);
         return result;
-      }, PRISMA_TRANSACTION_LIMITS),
+      }, PRISMA_TRANSACTION_LIMITS);
+      return pastStalledReplicas(watching, transaction);
+    },
     listen: (onCommit) => void listen(url, self, onCommit, closing.signal),
     async close() {
       closing.abort();
       await Promise.all([prisma.$disconnect(), prismaWriter.$disconnect()]);
-      await Promise.all([writing, reading, prismaWriting, prismaReading].map((pool) => pool.end()));
+      await Promise.all([writing, reading, prismaWriting, prismaReading, watching].map((pool) => pool.end()));
     },
   };
 }

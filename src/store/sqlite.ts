@@ -151,6 +151,10 @@ export function openSqlite(folder: string): Database {
   const begin = writing.prepare('BEGIN IMMEDIATE');
   const commit = writing.prepare('COMMIT');
   const readState = writing.prepare('SELECT * FROM "State"');
+  // After some errors, a full disk among them, SQLite has already rolled back.
+  const rollback = async (): Promise<void> => {
+    if (writing.inTransaction) writing.exec('ROLLBACK');
+  };
 
   return {
     shared: false,
@@ -159,17 +163,19 @@ export function openSqlite(folder: string): Database {
     async begin<StateRow>(): Promise<Transaction<StateRow>> {
       begin.run();
       writer.wrote = false;
-      return {
-        sql: writer,
-        stateRow: readState.get() as StateRow,
-        now: Date.now(),
-        wrote: () => writer.wrote,
-        commit: async () => void commit.run(),
-        // After some errors, a full disk among them, SQLite has already rolled back.
-        async rollback() {
-          if (writing.inTransaction) writing.exec('ROLLBACK');
-        },
-      };
+      try {
+        return {
+          sql: writer,
+          stateRow: readState.get() as StateRow,
+          now: Date.now(),
+          wrote: () => writer.wrote,
+          commit: async () => void commit.run(),
+          rollback,
+        };
+      } catch (error) {
+        await rollback();
+        throw error;
+      }
     },
     prismaTransaction: (work) => prismaWriter.$transaction(work, PRISMA_TRANSACTION_LIMITS),
     listen() {},

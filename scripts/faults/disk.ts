@@ -5,7 +5,7 @@ import { join } from 'node:path';
 
 /** The processes that write the database, and whose they are. */
 export interface Writers {
-  pids(): number[];
+  pids: () => number[];
   owner?: { uid?: number; gid?: number };
 }
 

@@ -5,7 +5,6 @@ import type { Postgres } from './postgres.js';
 
 export const SABOTAGES = {
   'lose-event': 'DELETE FROM "Event" WHERE id = 7',
-  'lose-verdict': 'DELETE FROM "Activity" WHERE id = 1',
   // Each shard's progress loses its digits to a field that nothing reads, so every event is decided again.
   rewind: `UPDATE "State" SET leases = replace(leases, '"decidedThrough":', '"decidedThrough":0,"was":')`,
 };

@@ -82,7 +82,6 @@ export function createProgram(): Command {
   const program = new Command('sluice')
     .description('A self-hosted event gate.')
     .version(version)
-    .helpCommand(false)
     .exitOverride()
     .configureOutput({ outputError: (text) => note(...text.trimEnd().split('\n')) })
     .addHelpText('after', FOOTER);
@@ -90,5 +89,5 @@ export function createProgram(): Command {
   addConfiguring(program.commandsGroup('Configure:'));
   addEvents(program.commandsGroup('Events:'));
   addInsightCommands(program.commandsGroup('Understand:'));
-  return program;
+  return program.helpCommand(true);
 }

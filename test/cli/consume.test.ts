@@ -117,7 +117,9 @@ test('on a second signal, ends the command and gives its delivery back', async (
   await expect.poll(runs).toHaveLength(1);
   consumer.child.kill('SIGINT');
   await expect.poll(() => consumer.output.stderr).toContain('Finishing');
-  await consumer.kill('SIGINT');
+  // A signal right after the first is taken as its echo, so it is sent until it counts.
+  const again = setInterval(() => consumer.child.kill('SIGINT'), 200);
+  await consumer.exited.finally(() => clearInterval(again));
   expect(await sluice.deliveries()).toMatchObject([
     { status: 'PENDING', reason: expect.stringContaining('was stopped') },
   ]);

@@ -21,6 +21,7 @@ test('reads a file as PowerShell saves it, and names the file and line of a mist
   const { cli } = await setUp();
   const windows = fileWith(Buffer.from(`\uFEFF${CONFIG.replaceAll('\n', '\r\n')}`, 'utf16le'));
   expect((await cli.json('apply', '--plan', windows)).changes).toHaveLength(2);
+  expect(await cli.run('apply', '-')).toMatchObject({ code: 1, stderr: 'standard input: It is empty.\n' });
   const { code, stderr } = await cli.run('apply', fileWith(CONFIG.replace('http', 'htp'), 'bad.yaml'));
   expect([code, stderr]).toEqual([1, expect.stringMatching(/bad\.yaml: sources\.1\.type: .*"http".*line 5/)]);
 });

@@ -32,6 +32,7 @@ test.each([
   ['{"n":1}\n\n{"n":,}\n', /Line 3: Invalid JSON/],
   ['{"n":1}\n{"n":2\n{"n":3}\n', /Line 2: Invalid JSON/],
   ['[{"n":1},\n7]', /Line 2: Expected an event/],
+  ['```json\n{"n":1}\n```\n', /Line 1: Remove the Markdown fence/],
   ['[{"n":1},', /ends before the array does/],
   [`{"n":1}\n{"n":${HOSTILE}}`, /Line 2: Invalid JSON/],
   [Buffer.from('{"n":"é"}', 'latin1'), /Save the file as UTF-8/],

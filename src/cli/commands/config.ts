@@ -1,4 +1,5 @@
 import { ApplyConfigDocument, ExportConfigDocument } from '../../generated/cli/graphql.js';
+import { InputError } from '../../model/errors.js';
 import { accepted, Api } from '../client/api.js';
 import { EXIT, Failure, within } from '../failure.js';
 import { nameOf, readText } from '../files/text.js';
@@ -15,6 +16,8 @@ export async function apply(file: string, options: ApplyOptions): Promise<void> 
   if (options.exitCode && !plan) throw new Failure(EXIT.usage, '--exit-code goes with --plan.');
   const { changes } = await within(nameOf(file), async () => {
     const input = { yaml: await readText(file), plan, prune };
+    // This is what a failed export leaves, and "no changes" would hide that.
+    if (input.yaml.trim() === '') throw new InputError('It is empty.');
     return accepted(await new Api().run(ApplyConfigDocument, { input }));
   });
   if (options.exitCode && changes.length > 0) process.exitCode = EXIT.differs;

@@ -72,6 +72,7 @@ export async function send(source: string, given: string[], options: SendOptions
     const { exitCode, lines } = failureOf(error);
     throw new Failure(exitCode, ...lines, `Sent before that: ${counted(done, 'event')}. To go on, add --skip ${done}.`);
   }
+  if (done === 0) note('There were no events to send.');
   report(options, receipts, () =>
     print(`Accepted ${counted(receipts.accepted, 'event')}, and dropped ${counted(receipts.duplicates, 'duplicate')}.`),
   );

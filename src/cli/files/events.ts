@@ -61,6 +61,7 @@ class EventSplitter {
   #read(part: string): Payload | null {
     if (part === (this.#inArray ? ']' : '[')) this.#inArray = !this.#inArray;
     else if (!/^(?:[,#\uFEFF]|\/\/)/.test(part)) {
+      if (part.startsWith('```')) throw new InputError('Remove the Markdown fence.');
       if (part[0] !== '{') throw new InputError('Expected an event, which is a JSON object.');
       checkSize(Buffer.byteLength(part));
       return parseWhole(part);

@@ -12,8 +12,8 @@ export interface EventRequest {
 
 type Form = 'alone' | 'cloudEvents' | 'array';
 
-/** Characters. Far below the limit on a request, so that one batch does not hold up other senders. */
-const BATCH_LENGTH = 1024 * 1024;
+/** Characters. Far below the limit on a request, so that a batch holds up no other sender, and passes proxies. */
+const BATCH_LENGTH = 512 * 1024;
 
 function formOf({ value }: Payload, githubEvent: string | undefined): Form {
   // A webhook, or a Segment batch, is known as one only when it is the whole body.

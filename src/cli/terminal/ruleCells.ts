@@ -1,8 +1,11 @@
-import type { RuleFragment } from '../../generated/cli/graphql.js';
+import type { ShownRuleFragment } from '../../generated/cli/graphql.js';
 import { stringifyJson } from '../../model/json.js';
 
 /** A source rule as a table's row, spelt as in a configuration file. */
-export function ruleCells(list: 'include' | 'exclude', rule: RuleFragment): Record<string, string | null | undefined> {
+export function ruleCells(
+  list: 'include' | 'exclude',
+  rule: ShownRuleFragment,
+): Record<string, string | null | undefined> {
   const { type, pointer, pattern, condition } = rule;
   return { list, type: type.toLowerCase().replace('_', '-'), pointer, pattern: pattern ?? stringifyJson(condition) };
 }

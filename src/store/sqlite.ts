@@ -126,7 +126,8 @@ function openWriter(path: string): Sqlite.Database {
     return connection;
   } catch (error) {
     connection.close();
-    throw error;
+    if (!(error instanceof Sqlite.SqliteError && /^SQLITE_(FULL|IOERR)/.test(error.code))) throw error;
+    throw new InputError(`Cannot write to ${path}. Is its disk full? (${error.code}: ${error.message})`);
   }
 }
 

@@ -2,12 +2,17 @@
 import { resolve } from 'node:path';
 import { Command, InvalidArgumentError } from 'commander';
 import { apply } from './scenarios/apply.js';
+import { backtest } from './scenarios/backtest.js';
 import { delivery } from './scenarios/delivery.js';
 import { fanOut } from './scenarios/fanOut.js';
 import { filters } from './scenarios/filters.js';
+import { github } from './scenarios/github.js';
+import { idle } from './scenarios/idle.js';
 import { ingest } from './scenarios/ingest.js';
 import { latency } from './scenarios/latency.js';
+import { lists } from './scenarios/lists.js';
 import { memory, soak } from './scenarios/memory.js';
+import { startUp } from './scenarios/startUp.js';
 import { templates } from './scenarios/templates.js';
 import { cleanUp } from './support/cleanup.js';
 import { report, type Row } from './support/report.js';
@@ -18,10 +23,15 @@ const SCENARIOS: Record<string, Scenario> = {
   ingest,
   filters,
   'fan-out': fanOut,
-  templates,
+  backtest,
+  lists,
   latency,
   memory,
+  'start-up': startUp,
+  templates,
   apply,
+  github,
+  idle,
 };
 
 function scenarioNames(list: string): string[] {

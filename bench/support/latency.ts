@@ -18,14 +18,18 @@ export async function latencies(sluice: Sluice, next: () => BenchEvent, seconds:
   const dueTimes = new Map<number, number>();
   const times: number[] = [];
   const tally = new Tally();
+  // A busy server accepts new connections slowly, which is not what this measures.
+  const pool = Array.from({ length: CONNECTIONS }, () => new Connection(sluice.url));
+  const logged = await sluice.activityLength();
+  await Promise.all(pool.map((connection) => connection.post(next())));
+  await sluice.logged(logged + CONNECTIONS);
   const subscriber = await subscribe(sluice.url, VERDICTS_WITH_PAYLOADS, (message) => {
     times.push(performance.now() - (dueTimes.get(sequenceIn(message)) ?? NaN));
     tally.add();
   });
 
   const start = performance.now();
-  async function keepSchedule(first: number): Promise<void> {
-    const connection = new Connection(sluice.url);
+  async function keepSchedule(connection: Connection, first: number): Promise<void> {
     for (let index = first; index < count; index += CONNECTIONS) {
       const due = start + index;
       while (performance.now() < due) await sleep(due - performance.now());
@@ -35,7 +39,7 @@ export async function latencies(sluice: Sluice, next: () => BenchEvent, seconds:
     }
     connection.close();
   }
-  await Promise.all(Array.from({ length: CONNECTIONS }, (_, first) => keepSchedule(first)));
+  await Promise.all(pool.map(keepSchedule));
   await tally.reach('the subscriber', count);
   subscriber.terminate();
   if (times.some(Number.isNaN)) throw new Error('The subscriber got a message about no event that was sent.');

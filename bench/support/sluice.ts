@@ -34,7 +34,7 @@ export class Sluice implements Server {
       signal: AbortSignal.timeout(PATIENCE),
     });
     const { data, errors } = (await response.json()) as { data: Record<string, T>; errors?: unknown };
-    assert.equal(errors, undefined);
+    if (errors) throw new Error(JSON.stringify(errors));
     return Object.values(data)[0]!;
   }
 
@@ -66,12 +66,14 @@ export class Sluice implements Server {
     return count;
   }
 
-  /** Waits until the activity log has this many entries: one for each verdict, and one for each delivery. */
+  /** One entry for each verdict, and one for each delivery. */
+  async activityLength(): Promise<number> {
+    const { nodes } = await this.query<Page<{ cursor: string }>>('{ activity(first: 1) { nodes { cursor } } }');
+    return Number(nodes[0]?.cursor ?? 0);
+  }
+
   logged(entries: number): Promise<void> {
-    return until(`${entries} entries in the activity log`, async () => {
-      const { nodes } = await this.query<Page<{ cursor: string }>>('{ activity(first: 1) { nodes { cursor } } }');
-      return Number(nodes[0]?.cursor ?? 0) >= entries;
-    });
+    return until(`${entries} entries in the activity log`, async () => (await this.activityLength()) >= entries);
   }
 }
 

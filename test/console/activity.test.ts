@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { spawnSluice } from '../support/process.js';
-import { button, choose, combobox, link, openConsole, panel, rowsOf, save, see } from './browser.js';
+import { button, choose, combobox, group, link, openConsole, panel, rowsOf, save, see } from './browser.js';
 
 const CONFIG = {
   sources: [
@@ -144,4 +144,36 @@ test('the overview counts events, and drafts a rule against a noisy actor, at ph
   await button(page, 'Menu').click();
   await link(page, 'Integrations').click();
   await see(page, 'No integrations yet');
+});
+
+test('new entries do not move what a reader has scrolled to, and older ones load on request', async () => {
+  const sluice = await started();
+  await sluice.send('shop', events(...Array.from({ length: 250 }, (_, index) => `E${index + 1}`)));
+  await expect.poll(() => sluice.activity()).toHaveLength(250);
+  const page = await openConsole(sluice, '/activity');
+  await button(page, 'Load older').click();
+  await see(page, '250 entries');
+  await group(page, 'Activity entries').evaluate((list) => list.scrollTo(0, list.scrollHeight));
+  const oldest = link(page, /E1$/);
+  const place = await oldest.boundingBox();
+  await sluice.send('shop', events('New1', 'New2', 'New3'));
+  await button(page, '3 new entries').waitFor();
+  expect(await oldest.boundingBox()).toEqual(place);
+  await oldest.press('Enter');
+  await see(panel(page, 'Payload'), 'E1');
+  await page.keyboard.press('Escape');
+  await button(page, '3 new entries').click();
+  await expect.poll(async () => (await typesIn(page)()).slice(0, 4)).toEqual(['New3', 'New2', 'New1', 'E250']);
+});
+
+test('a view says when the server is gone or the thing does not exist, and can try again', async () => {
+  const sluice = await started();
+  const page = await openConsole(sluice, '/sources/gone', { tolerate: /ERR_CONNECTION|ERR_EMPTY_RESPONSE/ });
+  await see(page, 'There is no source named gone');
+  await sluice.kill();
+  await link(page, 'Secrets').click();
+  await see(page, 'The server cannot be reached.');
+  await spawnSluice({ ...sluice.environment, PORT: new URL(sluice.url).port });
+  await button(page, 'Try again').click();
+  await see(page, 'No secrets yet');
 });

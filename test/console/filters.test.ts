@@ -136,3 +136,30 @@ test("the Info tab saves a source's settings and enrichment", async () => {
     enrich: [{ set: { team: 9007199254740993n } }],
   });
 });
+
+test("a condition rule on an array's items is saved, and a period's blocked events are counted and then replayed", async () => {
+  const sluice = await spawnSluice();
+  await sluice.createSource('app', 'HTTP', { filters: { exclude: [{ type: 'EVENT_TYPE', pattern: '*' }] } });
+  await sluice.send(
+    'app',
+    ['TEA', 'TEST'].map((sku) => ({ event: 'Order', items: [{ sku }] })),
+  );
+  await expect.poll(() => sluice.activity()).toHaveLength(2);
+  const page = await openConsole(sluice, '/sources/app/filters');
+  await button(page, 'Edit').click();
+  await choose(combobox(page, 'Type'), 'condition');
+  await button(page, 'Add condition').click();
+  await choose(combobox(page, 'Applies to'), 'these, for some item in');
+  await choose(combobox(page, 'Array field'), 'items');
+  await choose(combobox(page, 'Field'), 'sku');
+  await choose(combobox(page, 'Value'), 'TEST');
+  await save(page);
+
+  await tab(page, 'Info').click();
+  await button(page, 'Replay blocked events').click();
+  await button(page, 'Count first').click();
+  await see(page, '1 of 2 blocked events now allowed');
+  expect(await sluice.activity()).toHaveLength(2);
+  await button(page, 'Replay').click();
+  await expect.poll(() => sluice.activity({ types: ['EVENT_ALLOWED'] })).toHaveLength(1);
+});

@@ -34,7 +34,9 @@ test("a rule's value reads back as it was, in type too", () => {
   const large = fc.bigInt({ min: 2n ** 53n, max: 2n ** 80n });
   const value = fc.oneof(fc.string(), lookalike, large, fc.integer(), fc.boolean(), fc.constant(null));
   fc.assert(
-    fc.property(value, (each) => void expect(readValue(writeValue(each))).toEqual(each)),
+    fc.property(value, (each) => {
+      expect(readValue(writeValue(each))).toEqual(each);
+    }),
     { seed: 1 },
   );
 });

@@ -130,7 +130,7 @@ function Entries({
   isFiltered: boolean;
   onOpen: (eventId: string) => void;
 }): ReactNode {
-  const { entries, arrived, status, error, hasOlder } = useSyncExternalStore(feed.watch, () => feed.state);
+  const { entries, arrived, unseen, status, error, hasOlder } = useSyncExternalStore(feed.watch, () => feed.state);
   const [attempt, setAttempt] = useState(0);
   // A filter that is changed during a pause still gets its first page.
   const isFollowing = !isPaused || entries === undefined;
@@ -141,7 +141,7 @@ function Entries({
       <Loaded answer={{ data: entries, error, refresh: () => setAttempt(attempt + 1) }}>
         {(all) =>
           all.length > 0 ? (
-            <FeedList entries={all} arrived={arrived} onOpen={onOpen} />
+            <FeedList entries={all} unseen={unseen} onScrolled={feed.hold} onOpen={onOpen} />
           ) : (
             <Empty Icon={Activity} title={isFiltered ? 'Nothing matches so far' : 'No activity yet'}>
               New entries appear here by themselves.

@@ -92,7 +92,7 @@ function Details({ event }: { event: NonNullable<EventQuery['event']> }): ReactN
       )}
       <Panel
         title="Payload"
-        about={canEdit && 'The button at a field drafts a rule that blocks events like this.'}
+        about={canEdit && 'Point at a field to block events like this.'}
         actions={<CopyIcon label="payload" text={stringifyJson(payload, 2)} />}
       >
         <PayloadTree value={payload} onBlock={canEdit ? block : undefined} />

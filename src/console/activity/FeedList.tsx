@@ -1,8 +1,10 @@
+import { Button } from '@mantine/core';
 import { useMediaQuery } from '@mantine/hooks';
 import { useVirtualizer } from '@tanstack/react-virtual';
+import { ArrowUp } from 'lucide-react';
 import { memo, useLayoutEffect, useRef, type MouseEvent, type ReactNode } from 'react';
 import type { ActivityType, FeedEntryFragment as Entry } from '../../generated/console/graphql.js';
-import { shortTime } from '../ui/format.js';
+import { plural, shortTime } from '../ui/format.js';
 import { OUTCOMES, reasonOf } from './outcomes.js';
 
 const COLUMNS = ['Time', 'Outcome', 'Event', 'Reason'];
@@ -47,12 +49,14 @@ function addressOf({ event, source, integration }: Entry): string {
 
 interface Props {
   entries: Entry[];
-  arrived: number;
+  unseen: number;
+  /** Told whether the list is scrolled away from its top. */
+  onScrolled: (isAway: boolean) => void;
   onOpen: (eventId: string) => void;
 }
 
 /** Only the rows in view exist. */
-export function FeedList({ entries, arrived, onOpen }: Props): ReactNode {
+export function FeedList({ entries, unseen, onScrolled, onOpen }: Props): ReactNode {
   const scroller = useRef<HTMLDivElement>(null);
   const height = useMediaQuery('(max-width: 62em)', undefined, { getInitialValueInEffect: false }) ? 76 : 48;
   const rows = useVirtualizer({
@@ -64,14 +68,6 @@ export function FeedList({ entries, arrived, onOpen }: Props): ReactNode {
   });
   useLayoutEffect(() => rows.measure(), [rows, height]);
 
-  // Someone who has scrolled down is reading, so new rows must not move what they see.
-  const shown = useRef(arrived);
-  useLayoutEffect(() => {
-    const element = scroller.current;
-    if (element && element.scrollTop > 0) element.scrollTop += (arrived - shown.current) * height;
-    shown.current = arrived;
-  }, [arrived, height]);
-
   function open(click: MouseEvent, { event }: Entry): void {
     if (!event || click.metaKey || click.ctrlKey || click.shiftKey) return;
     click.preventDefault();
@@ -79,13 +75,30 @@ export function FeedList({ entries, arrived, onOpen }: Props): ReactNode {
   }
 
   return (
-    <>
+    <div style={{ position: 'relative' }}>
       <div className="feed-row feed-head" aria-hidden>
         {COLUMNS.map((column) => (
           <span key={column}>{column}</span>
         ))}
       </div>
-      <div className="feed" ref={scroller} role="group" aria-label="Activity entries">
+      {unseen > 0 && (
+        <Button
+          className="feed-unseen"
+          size="xs"
+          radius="xl"
+          leftSection={<ArrowUp size={14} />}
+          onClick={() => scroller.current?.scrollTo(0, 0)}
+        >
+          {plural(unseen, 'new entry', 'new entries')}
+        </Button>
+      )}
+      <div
+        className="feed"
+        ref={scroller}
+        onScroll={({ currentTarget }) => onScrolled(currentTarget.scrollTop > 0)}
+        role="group"
+        aria-label="Activity entries"
+      >
         <div style={{ position: 'relative', height: entries.length * height }}>
           {rows.getVirtualItems().map(({ index }) => {
             const entry = entries[index]!;
@@ -103,6 +116,6 @@ export function FeedList({ entries, arrived, onOpen }: Props): ReactNode {
           })}
         </div>
       </div>
-    </>
+    </div>
   );
 }

@@ -26,13 +26,22 @@ export interface FeedState {
   entries: Entry[] | undefined;
   /** How many have arrived live, with those that have since dropped off the end. */
   arrived: number;
+  /** How many of those are kept back by `hold`. */
+  unseen: number;
   status: 'connecting' | 'live' | 'reconnecting' | 'paused';
   error: string | undefined;
   hasOlder: boolean;
 }
 
 export class Feed {
-  state: FeedState = { entries: undefined, arrived: 0, status: 'connecting', error: undefined, hasOlder: false };
+  state: FeedState = {
+    entries: undefined,
+    arrived: 0,
+    unseen: 0,
+    status: 'connecting',
+    error: undefined,
+    hasOlder: false,
+  };
   readonly #filter: Omit<FeedFilter, 'text'>;
   readonly #words: string[];
   #onChange = (): void => {};
@@ -40,6 +49,8 @@ export class Feed {
   #cursor: string | undefined;
   #olderCursor: string | null | undefined;
   #waiting: Entry[] = [];
+  #arrived = 0;
+  #isHeld = false;
 
   constructor({ text, ...filter }: FeedFilter) {
     this.#filter = filter;
@@ -63,6 +74,12 @@ export class Feed {
       this.#update({ status: 'paused' });
     };
   }
+
+  /** Keeps new entries back while someone reads older ones, which would otherwise move and then drop off the end. */
+  readonly hold = (isHeld: boolean): void => {
+    this.#isHeld = isHeld;
+    if (!isHeld) this.#show();
+  };
 
   async loadOlder(): Promise<void> {
     const after = this.#olderCursor;
@@ -132,9 +149,10 @@ export class Feed {
 
   #receive(entry: Entry): void {
     this.#cursor = entry.cursor;
-    if (this.#hasWords(entry)) this.#waiting.push(entry);
-    // A tab in the background gets few timers.
-    if (this.#waiting.length >= MOST_ENTRIES) this.#show();
+    if (!this.#hasWords(entry)) return;
+    this.#arrived++;
+    // What is dropped here would not fit in the list either.
+    if (this.#waiting.push(entry) >= 2 * MOST_ENTRIES) this.#waiting.splice(0, MOST_ENTRIES);
   }
 
   #hasWords({ summary, event, source }: Entry): boolean {
@@ -144,9 +162,18 @@ export class Feed {
   }
 
   #show(): void {
-    const fresh = this.#waiting.splice(0).reverse();
-    if (fresh.length > 0)
-      this.#setEntries(fresh.concat(this.state.entries ?? []), { arrived: this.state.arrived + fresh.length });
+    const arrived = this.#arrived;
+    if (!this.#isHeld && this.#waiting.length > 0) {
+      this.#setEntries(
+        this.#waiting
+          .splice(0)
+          .reverse()
+          .concat(this.state.entries ?? []),
+        { arrived, unseen: 0 },
+      );
+    } else if (arrived > this.state.arrived) {
+      this.#update({ arrived, unseen: this.state.unseen + arrived - this.state.arrived });
+    }
   }
 
   #setEntries(entries: Entry[], changes: Partial<FeedState>): void {

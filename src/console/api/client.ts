@@ -73,8 +73,12 @@ export const socket: Socket = createSocket({
   // A connection that a sleeping laptop or a proxy has dropped gives no sign of it.
   keepAlive: PATIENCE,
   on: {
-    ping: (isReceived) => void (isReceived || (awaitedPong = setTimeout(() => socket.terminate(), PATIENCE))),
-    pong: (isReceived) => void (isReceived && clearTimeout(awaitedPong)),
+    ping(isReceived) {
+      if (!isReceived) awaitedPong = setTimeout(() => socket.terminate(), PATIENCE);
+    },
+    pong(isReceived) {
+      if (isReceived) clearTimeout(awaitedPong);
+    },
     closed: () => clearTimeout(awaitedPong),
   },
   jsonMessageReplacer: (_, value) => (typeof value === 'bigint' ? exactJson.rawJSON(String(value)) : value),

@@ -26,7 +26,7 @@ export function Preview({ parts, of }: Props): ReactNode {
   const sourceId = parts.sources.find((name) => name === chosenSource) ?? parts.sources[0] ?? '';
   const answer = useAnswer(SamplesDocument, { sourceId }, { pause: !sourceId });
   return (
-    <Panel title="Live preview" about={`Your ${of} as they stand, on a real event. Nothing is sent.`}>
+    <Panel title="Live preview" about={`These ${of} on a real event. Nothing is sent.`}>
       {parts.sources.length > 1 && (
         <Select
           size="xs"

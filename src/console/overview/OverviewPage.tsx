@@ -92,7 +92,7 @@ function Ranked({
     <Group gap="sm" wrap="nowrap">
       <Box flex={1} miw={0}>
         <Group gap="xs" wrap="nowrap" mb={4}>
-          <Box component="code" className="clip" flex={1} title={name}>
+          <Box component="code" className="wrap" flex={1}>
             {name}
           </Box>
           {source}

@@ -58,7 +58,7 @@ export function Backtest({ rules }: { rules: BacktestInput }): ReactNode {
     </>
   );
   return (
-    <Panel title="Backtest" about="Compares these rules with the saved ones, on stored events." actions={actions} flush>
+    <Panel title="Backtest" about="These rules against the saved ones, on stored events." actions={actions} flush>
       {!run ? (
         <Nothing>Run it to see which events would flip.</Nothing>
       ) : (

@@ -65,7 +65,7 @@ export function LeafEditor({
     <Group gap={6} align="start">
       <Autocomplete
         size="xs"
-        flex="2 1 8rem"
+        flex="1 1 8rem"
         className="mono-input"
         aria-label="Field"
         placeholder="user.login"

@@ -84,7 +84,7 @@ function Results({ result, isOutdated }: { result: Result; isOutdated: boolean }
                   {summary}
                 </Text>
               </Table.Td>
-              <Table.Td c="dimmed" fz="xs" className="wrap">
+              <Table.Td w="26%" c="dimmed" fz="xs" className="wrap">
                 {matchedRule ?? '—'}
               </Table.Td>
             </Table.Tr>

@@ -77,7 +77,13 @@ export function FiltersTab({ source }: { source: Source }): ReactNode {
     <TrafficContext value={traffic}>
       <UnsavedGuard isDirty={isDirty} />
       <Stack>
-        <EditForm isDirty={isDirty} action={action} onSave={save} onDiscard={() => (draft.discard(), setOpen(null))}>
+        <EditForm
+          hidesControls
+          isDirty={isDirty}
+          action={action}
+          onSave={save}
+          onDiscard={() => (draft.discard(), setOpen(null))}
+        >
           {LISTS.map(({ list, ...words }) => (
             <RuleTable
               key={list}

@@ -53,7 +53,7 @@ export function SourceTable({ sources }: { sources: SourcesQuery['eventSources']
           <Table.Td maw={360} c="dimmed" className="wrap">
             {source.health.message}
           </Table.Td>
-          <Table.Td maw={260} className="clip">
+          <Table.Td maw={260} className="wrap">
             {source.integrations.map(({ name }) => name).join(', ') || '—'}
           </Table.Td>
           <Table.Td c="dimmed">

@@ -38,11 +38,13 @@ interface Props {
   action: Action;
   onSave: () => unknown;
   onDiscard: () => void;
+  /** For content that hides its own controls from a read key. */
+  hidesControls?: boolean;
   children: ReactNode;
 }
 
 /** Fields with a Save bar under them. A read key gets the fields switched off, and no bar. */
-export function EditForm({ isDirty, action, onSave, onDiscard, children }: Props): ReactNode {
+export function EditForm({ isDirty, action, onSave, onDiscard, hidesControls, children }: Props): ReactNode {
   const canEdit = useCanEdit();
   // A new key also clears text that never became a value, such as YAML with a mistake.
   const [discards, setDiscards] = useState(0);
@@ -53,7 +55,7 @@ export function EditForm({ isDirty, action, onSave, onDiscard, children }: Props
   }
   return (
     <Stack component="form" onSubmit={submitting(onSave)} onKeyDown={ignoreEnter} miw={0}>
-      <Fieldset variant="unstyled" disabled={!canEdit} miw={0} m={0}>
+      <Fieldset variant="unstyled" disabled={!canEdit && !hidesControls} miw={0} m={0}>
         <Stack>
           <Fragment key={discards}>{children}</Fragment>
         </Stack>

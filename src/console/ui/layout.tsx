@@ -107,7 +107,7 @@ export function PageTabs({
   );
 }
 
-/** A table that scrolls sideways when it has less room than `minWidth`. */
+/** It scrolls sideways when it has less room than `minWidth`. On a phone each row is a block of labelled values. */
 export function DataTable({
   columns,
   minWidth = 640,
@@ -119,8 +119,15 @@ export function DataTable({
   maxHeight?: number;
   children: ReactNode;
 }): ReactNode {
+  const labels = Object.fromEntries(columns.map((column, index) => [`--column-${index + 1}`, `'${column}'`]));
   return (
-    <Table.ScrollContainer minWidth={minWidth} maxHeight={maxHeight} type="native">
+    <Table.ScrollContainer
+      className="data-table"
+      style={labels}
+      minWidth={minWidth}
+      maxHeight={maxHeight}
+      type="native"
+    >
       <Table stickyHeader={maxHeight !== undefined}>
         <Table.Thead>
           <Table.Tr>
@@ -139,7 +146,7 @@ export function DataTable({
 
 export function ActionsCell({ children }: { children: ReactNode }): ReactNode {
   return (
-    <Table.Td py={4}>
+    <Table.Td py={4} className="actions">
       <Group gap={4} justify="end" wrap="nowrap">
         {children}
       </Group>

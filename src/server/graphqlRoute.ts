@@ -10,6 +10,9 @@ import type { Yoga } from './yoga.js';
 
 export const GRAPHQL_PATH = '/graphql';
 
+/** The types in which Yoga sends a subscription. */
+const STREAMED = /text\/event-stream|multipart\/mixed/;
+
 export interface Gate {
   app: App;
   yoga: Yoga;
@@ -50,6 +53,5 @@ export async function handleGraphql(
     socket: request.socket,
   });
   await yoga.handle(replay, response, { api: new Context(app, principal) });
-  if (!response.writableEnded && response.getHeader('content-type') === 'text/event-stream')
-    connections.stream(request.socket);
+  if (!response.writableEnded && STREAMED.test(headers.accept ?? '')) connections.stream(request.socket);
 }

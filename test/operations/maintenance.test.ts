@@ -1,0 +1,160 @@
+import { copyFileSync, readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { gunzipSync } from 'node:zlib';
+import Sqlite from 'better-sqlite3';
+import { describe, expect, test } from 'vitest';
+import { hubSignature } from '../../src/sources/signature.js';
+import { sqliteReader, tablesOf, verifyCopy, withPostgres } from '../../src/store/copyTables.js';
+import { copyToPostgres } from '../../src/store/copyToPostgres.js';
+import { SECRET_VALUE, writeHistory } from '../fixtures/history.js';
+import { freshEnvironment, provider, scratchFolder } from '../support/database.js';
+import { runSluice } from '../support/process.js';
+import { startSluice } from '../support/server.js';
+import { everythingIn } from './support.js';
+
+const FIXTURE = join(import.meta.dirname, '../fixtures/first-format');
+const keys = JSON.parse(readFileSync(join(FIXTURE, 'keys.json'), 'utf8'));
+
+/** Settings whose data folder holds the fixture. On PostgreSQL they also name an empty database. */
+async function firstFormat() {
+  const environment = await freshEnvironment({ SLUICE_SECRET_KEY: keys.secretKey });
+  const file = join(environment.SLUICE_DATA_DIR!, 'sluice.db');
+  writeFileSync(file, gunzipSync(readFileSync(join(FIXTURE, 'sluice.db.gz'))));
+  return { environment, file, copy: () => copyToPostgres(environment.SLUICE_DATA_DIR!, environment.DATABASE_URL!) };
+}
+
+/** As the docs say to restore. */
+async function restore(file) {
+  const environment = await freshEnvironment();
+  copyFileSync(file, join(environment.SLUICE_DATA_DIR!, 'sluice.db'));
+  if (provider === 'postgresql') {
+    const migration = await runSluice(['migrate-data'], environment).exited;
+    expect(migration).toMatchObject({ code: 0, stdout: expect.stringMatching(/All [\d,]+ rows match/) });
+  }
+  return startSluice(environment);
+}
+
+test('a data folder of the first format opens with its rules, keys, secrets, events and deliveries', async () => {
+  const { environment, copy } = await firstFormat();
+  if (provider === 'postgresql') await copy();
+  const sluice = await startSluice(environment);
+
+  const events = await sluice.as(keys.readKey).events();
+  expect(events).toHaveLength(13);
+  expect(events[1].payload).toMatchObject({ n: 12345678901234567890n, text: 'é 😀 \0 "\\', region: 'eu' });
+  expect((await sluice.as(keys.revokedKey).request('{ __typename }')).status).toBe(401);
+  expect((await sluice.activity({ types: ['EVENT_PRE_FILTERED'] }))[0].matchedRule).toBe('exclude event-type noise');
+  const { revisions } = await sluice.query('{ eventSource(id: "shop") { revisions { nodes { number } } } }');
+  expect(revisions.nodes).toHaveLength(2);
+  // Holds are left out: a budget's window passes as the fixture grows old.
+  const deliveries = await sluice.deliveries();
+  expect(deliveries).toHaveLength(10);
+  expect(new Set(deliveries.map(({ status }) => status))).toEqual(
+    new Set(['PENDING', 'HELD', 'DELIVERED', 'FAILED', 'DISCARDED']),
+  );
+
+  const signed = (body) =>
+    sluice.post('/ingest/shop', body, { 'x-hub-signature-256': hubSignature(SECRET_VALUE, body) });
+  expect(await signed('{"event":"noise","messageId":"noise"}')).toMatchObject({ status: 202, duplicates: 1 });
+  expect(await signed('{"event":"noise","messageId":"new"}')).toMatchObject({ status: 202, accepted: 1 });
+  const offers = sluice.subscribe('subscription { deliveries(integrationId: "pending") { payload } }');
+  await expect.poll(() => offers.received).toMatchObject([{ payload: { messageId: 'pending' } }]);
+});
+
+test('a backup restores to a server that shows the same, and says that the secret key is not in it', async () => {
+  const sluice = await startSluice();
+  const { release } = await writeHistory(sluice.url, sluice.token);
+  const folder = scratchFolder();
+  const file = join(folder, 'backup.db');
+  const { code, stdout } = await runSluice(['backup', file], sluice.environment).exited;
+  expect([code, stdout]).toEqual([0, expect.stringMatching(/events: 13.*\n.*secret key, which is not in it/)]);
+  expect(readdirSync(folder)).toEqual(['backup.db']);
+  expect(statSync(file).mode & 0o077).toBe(0);
+  expect(await everythingIn(await restore(file))).toEqual(await everythingIn(sluice));
+  release();
+
+  const again = await runSluice(['backup', file], sluice.environment).exited;
+  expect(again).toMatchObject({ code: 1, stderr: expect.stringContaining('already exists') });
+});
+
+test('a backup taken while events pour in is of one moment', async () => {
+  const sluice = await startSluice();
+  await sluice.createSource('shop');
+  const batch = Array.from({ length: 5 }, () => ({ text: 'x'.repeat(2000) }));
+  await sluice.send('shop', Array.from({ length: 200 }, () => batch).flat());
+  const file = join(scratchFolder(), 'backup.db');
+  const backup = runSluice(['backup', file], sluice.environment);
+  while (backup.child.exitCode === null) await sluice.send('shop', batch);
+  expect(await backup.exited).toMatchObject({ code: 0 });
+
+  const copy = new Sqlite(file, { readonly: true });
+  const found: any = copy
+    .prepare(
+      'SELECT "lastEvent", "lastActivity", (SELECT count(*) FROM "Event") AS events, (SELECT count(*) FROM "Activity") AS entries FROM "State"',
+    )
+    .get();
+  copy.close();
+  expect(found).toMatchObject({ events: found.lastEvent, entries: found.lastActivity });
+  expect(found.events).toBeGreaterThanOrEqual(1000);
+  expect(found.events).toBeLessThan(sluice.app.store.journal.state.lastEvent);
+});
+
+test('verifying a copy finds a single changed value', async () => {
+  const [original, copy] = [new Sqlite((await firstFormat()).file), new Sqlite((await firstFormat()).file)];
+  const verify = () => verifyCopy(tablesOf(original), sqliteReader(original), sqliteReader(copy));
+  expect(await verify()).toMatchObject({ Event: 13 });
+  copy.exec('UPDATE "Delivery" SET attempts = attempts + 1 WHERE id = 2');
+  await expect(verify()).rejects.toThrow(/copy of Delivery .* differs/);
+  for (const sqlite of [original, copy]) sqlite.close();
+});
+
+test('a database from a newer release is refused', async () => {
+  const sluice = await startSluice();
+  await sluice.app.store.journal.run(({ sql }) =>
+    sql.run(`INSERT INTO _prisma_migrations (id, checksum, migration_name) VALUES ('1', '1', '29990101000000_later')`),
+  );
+  await sluice.close();
+  const { code, stderr } = await runSluice(['serve'], sluice.environment).exited;
+  expect([code, stderr]).toEqual([1, expect.stringMatching(/newer release .*29990101000000_later/)]);
+});
+
+describe.runIf(provider === 'postgresql')('migrate-data', () => {
+  test('refuses while a server uses the folder, and refuses a target that has data', async () => {
+    const { environment, copy } = await firstFormat();
+    const running = await startSluice({ ...environment, DATABASE_URL: undefined });
+    await expect(copy()).rejects.toThrow(/Another Sluice process is using/);
+    await running.close();
+    await copy();
+    await expect(copy()).rejects.toThrow(/is not empty/);
+  });
+
+  test('copies nothing when a row of the last table is refused, and can then be run again', async () => {
+    const { environment, file, copy } = await firstFormat();
+    const edit = (statement) => new Sqlite(file).exec(statement).close();
+    edit(`UPDATE "Tally" SET rule = rule || char(0)`);
+    await expect(copy()).rejects.toThrow(/invalid byte sequence/);
+    const { rowCount } = await withPostgres(environment.DATABASE_URL!, (client) =>
+      client.query('SELECT id FROM "Event"'),
+    );
+    expect(rowCount).toBe(0);
+    edit('DELETE FROM "Tally"');
+    expect(await copy()).toMatchObject({ Event: 13 });
+  });
+
+  test('it and backup move more data than fits in their heap', { timeout: 180_000 }, async () => {
+    const { environment, file } = await firstFormat();
+    const sqlite = new Sqlite(file);
+    sqlite.exec(`UPDATE "Event" SET payload = printf('"%.*c"', 2000000, 'x')`);
+    for (const offset of [100, 200, 400]) {
+      sqlite.exec(`CREATE TEMP TABLE more AS SELECT * FROM "Event"; UPDATE more SET id = id + ${offset};
+        INSERT INTO "Event" SELECT * FROM more; DROP TABLE more`);
+    }
+    sqlite.close();
+    const capped = { ...environment, NODE_OPTIONS: '--max-old-space-size=128' };
+    for (const command of [['migrate-data'], ['backup', join(scratchFolder(), 'backup.db')]])
+      expect(await runSluice(command, capped).exited).toMatchObject({
+        code: 0,
+        stdout: expect.stringContaining('events: 104'),
+      });
+  });
+});

@@ -18,7 +18,7 @@ test.each([
 
 test('damaged JSON is refused with a position, and with none of its text', () => {
   fc.assert(
-    fc.property(fc.json(), fc.nat(), fc.constantFrom(...'[]{},:"\\x-é😀'), (json, at, damage) => {
+    fc.property(fc.json(), fc.nat(), fc.constantFrom(...'[ ] { } , : " \\ x - é 😀'.split(' ')), (json, at, damage) => {
       const text = `["private",${json.slice(0, at % json.length)}${damage}${json.slice(at % json.length)},]`;
       expect(() => parseJson(text)).toThrow(/^Invalid JSON: (?!.*private).* at position \d+/);
     }),

@@ -54,7 +54,7 @@ test('what is settled goes, and what is owed, held, failed or merged into an ope
   const open = ['failed', 'pending', 'offered', 'budget-2', 'per-issue-2', 'burst-1', 'burst-2'];
   expect(await names(sluice)).toEqual([...open, 'young']);
   const deliveries = await sluice.deliveries();
-  expect(deliveries.map(({ status }) => status).sort()).toEqual([
+  expect(deliveries.map(({ status }) => String(status)).sort()).toEqual([
     'FAILED',
     'HELD',
     'HELD',

@@ -10,3 +10,13 @@ export function tally<K>(counts: Map<K, number>, key: K, change: number): void {
   if (count === 0) counts.delete(key);
   else counts.set(key, count);
 }
+
+/** Keeps what `make` returns for as long as its argument lives, which must never be changed. */
+export function oncePer<K extends object, V>(make: (key: K) => V): (key: K) => V {
+  const made = new WeakMap<K, V>();
+  return (key) => {
+    let value = made.get(key);
+    if (value === undefined) made.set(key, (value = make(key)));
+    return value;
+  };
+}

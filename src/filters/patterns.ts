@@ -1,5 +1,6 @@
 // The pattern languages that libraries provide, with their cost bounded.
 import ipaddr from 'ipaddr.js';
+import { LRUCache } from 'lru-cache';
 import { braceExpand, Minimatch } from 'minimatch';
 import { RE2JS } from 're2js';
 import { InputError, LimitError, messageOf, type Path } from '../model/errors.js';
@@ -47,14 +48,25 @@ export function compilePathGlob(pattern: string, { ignoreCase, path, budget }: P
   return (text) => glob.match(text);
 }
 
+/** Saving a filter checks it, compiles it and lints it within moments, and a large expression is dear to compile. */
+const recentRegexes = new LRUCache<string, RE2JS>({
+  max: 1000,
+  maxSize: PATTERN_LIMITS.compiledSize,
+  sizeCalculation: (regex) => regex.programSize(),
+  ttl: 10_000,
+  ttlAutopurge: true,
+});
+
 export function compileRegex(pattern: string, { ignoreCase, path, budget }: PatternOptions): TextTest {
   const { regexLength, regexInstructions } = PATTERN_LIMITS;
   checkLimit(pattern.length, regexLength, 'A regular expression', 'characters', path);
   const flags = ignoreCase ? RE2JS.CASE_INSENSITIVE : 0;
-  const regex = orRefuse(() => RE2JS.compile(pattern, flags), 'RE2 regular expression', path);
+  const key = `${flags} ${pattern}`;
+  const regex = recentRegexes.get(key) ?? orRefuse(() => RE2JS.compile(pattern, flags), 'RE2 regular expression', path);
   const size = regex.programSize();
   checkLimit(size, regexInstructions, 'A regular expression', 'instructions, with repeats written out', path);
   budget.spendSize(size, path);
+  recentRegexes.set(key, regex);
   return (text) => regex.test(text);
 }
 

@@ -46,7 +46,7 @@ export function sourceRuleHits(filters: SourceFilters): HitCounter<Verdict> {
   return {
     rules: [...include.rules, ...exclude.rules],
     count: (subject) => {
-      const [firstExcluded] = exclude.count(subject);
+      const firstExcluded = exclude.count(subject)[0];
       return verdictOf(filters, subject, include.count(subject).length > 0, () => firstExcluded);
     },
   };

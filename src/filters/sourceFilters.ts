@@ -5,6 +5,7 @@ import { Budget } from './budget.js';
 import type { Condition } from './condition.js';
 import { ConditionIndex } from './conditionIndex.js';
 import { expectKeys, expectList, expectObject } from './input.js';
+import { oncePer } from './maps.js';
 import { describeRule, parseSourceRule, ruleCondition } from './sourceRule.js';
 
 export const RULE_LISTS = ['include', 'exclude'] as const;
@@ -35,20 +36,22 @@ export function defaultFilters(type: SourceType): SourceFilters {
   return { include: [], exclude };
 }
 
-/** One condition for each rule, in the same order. */
-export function sourceConditions(filters: SourceFilters, path: Path = []): Record<RuleList, Condition[]> {
+/** One condition for each rule, in the same order. The filter, lint, traces and backtests all share them. */
+export const sourceConditions = oncePer((filters: SourceFilters): Record<RuleList, readonly Condition[]> => {
   const budget = new Budget();
   const conditions = (list: RuleList): Condition[] =>
-    filters[list].map((rule, position) => ruleCondition(rule, [...path, list, position], budget));
+    filters[list].map((rule, position) => ruleCondition(rule, [list, position], budget));
   return { include: conditions('include'), exclude: conditions('exclude') };
-}
+});
 
 /** Gives the positions of the conditions that match, lowest first. */
-export function compileList(conditions: readonly Condition[]): (subject: Subject) => number[] {
+export const compileList = oncePer((conditions: readonly Condition[]): ((subject: Subject) => number[]) => {
   const index = new ConditionIndex<number>();
   for (const [position, condition] of conditions.entries()) index.set(position, condition);
   return (subject) => index.match(subject);
-}
+});
+
+const exclusionBy = oncePer((rule: FilterRule) => `exclude ${describeRule(rule)}`);
 
 /** The verdict, given which rules match. `firstExcluded` is asked only once the event is included. */
 export function verdictOf(
@@ -62,7 +65,7 @@ export function verdictOf(
   }
   const position = firstExcluded(subject);
   if (position === undefined) return { allowed: true, matchedRule: null };
-  return { allowed: false, matchedRule: `exclude ${describeRule(filters.exclude[position]!)}` };
+  return { allowed: false, matchedRule: exclusionBy(filters.exclude[position]!) };
 }
 
 export function compileSourceFilters(filters: SourceFilters): (subject: Subject) => Verdict {

@@ -90,9 +90,12 @@ function integrationSide(definition: IntegrationDefinition): Side & { rules: Rul
 /** Only the events that the sources' saved filters hand to integrations count. */
 export function integrationTrial(core: Core, { saved, definition }: IntegrationDraft): Trial {
   const after = integrationSide(definition);
+  const sources = sourcesNamedIn(core, [...definition.sources, ...(saved?.definition.sources ?? [])]);
+  const columns: HistoryColumn[] = ['issueRef', 'attributes', 'receivedAt', 'backfill'];
+  if (sources.length > 1) columns.push('sourceId');
   return {
-    sources: sourcesNamedIn(core, [...definition.sources, ...(saved?.definition.sources ?? [])]),
-    columns: ['sourceId', 'issueRef', 'attributes', 'receivedAt', 'backfill'],
+    sources,
+    columns,
     rules: after.rules,
     admits: (subject, { backfill }, source) =>
       reachesIntegrations({ backfill: backfill === 1 }, source.definition) && source.filter(subject).allowed,

@@ -9,6 +9,9 @@ const HANDICAPS: Record<Anchor['kind'], number> = {
   suffix: 0.5,
   infix: 2,
   present: 1000,
+  // Ranges overlap, so an event can meet many in one table. They go below the anchors that part filters cleanly.
+  between: 20_000,
+  beyond: 50_000,
   except: 100_000,
 };
 

@@ -1,9 +1,10 @@
 // What an event must have for a condition to hold, in terms that a table can look up. A need is always
-// necessary. It is sufficient only for the rule that it `proves`, and the evaluator runs on all other rules.
+// necessary. It is sufficient only for the rules that its anchor `proves`, and the evaluator runs on all other rules.
 import type { Json } from '../model/json.js';
-import type { Condition, Field, Leaf } from './condition.js';
+import type { Condition, Field, Group, Leaf } from './condition.js';
 import { WILDCARD } from './field.js';
 import { BRANCH_PREFIX, isStructural } from './operators.js';
+import { isBound, pairBounds, rangeOf, type Range } from './ranges.js';
 import { foldCase, holdsLargeNumber, isScalar } from './values.js';
 
 export type TextKind = 'whole' | 'prefix' | 'suffix' | 'infix';
@@ -18,25 +19,26 @@ const AS_IS: Reading = { folded: false, loose: false };
 
 export type Key = null | boolean | number | string;
 
-interface Proof {
-  /** A rule that holds whenever this need is met. */
-  proves?: Condition;
-}
-
-export interface Anchor extends Proof {
+export interface Anchor {
   /** The field's root, then its keys from the top of the payload. */
   route: readonly string[];
-  /** `present`: the field exists. `equals`: it is the key. `except`: it is not in the key, a JSON list of texts. */
-  kind: 'present' | 'equals' | 'except' | TextKind;
+  /**
+   * `present`: the field exists. `equals`: it is the key. `except`: it is not in the key, a JSON list of texts.
+   * `between` and `beyond`: it is in the range, which has two bounds or one.
+   */
+  kind: 'present' | 'equals' | 'except' | 'between' | 'beyond' | TextKind;
   reading: Reading;
   key: Key;
+  range: Range | null;
+  /** Rules that hold whenever it is met. */
+  proves: readonly Condition[];
   /** Equal for equal anchors. */
   id: string;
   size: 1;
 }
 
 /** All the needs of at least one branch are met. */
-export interface Choice extends Proof {
+export interface Choice {
   kind: 'choice';
   branches: Need[][];
   /** How many anchors it holds. */
@@ -46,7 +48,7 @@ export interface Choice extends Proof {
 export type Need = Anchor | Choice;
 
 /** Part of a text is as necessary as all of it, and shorter keys bound the cost of a look-up. */
-const LONGEST_PART = 128;
+export const LONGEST_PART = 128;
 
 /** Large integers are filed under their rounded value, which is the one that the cheap form of a payload has. */
 export function keyOf(value: Key | bigint): Key {
@@ -74,12 +76,9 @@ function needsIn(condition: Condition, scope: readonly string[], room: Room): Ne
     case 'leaf':
       return leafNeeds(condition, routeOf(condition.field, scope), room);
     case 'all':
-      return condition.rules.flatMap((rule) => needsIn(rule, scope, room));
-    case 'any': {
-      const branches = condition.rules.map((rule) => needsIn(rule, scope, room));
-      const proven = branches.every((needs, at) => needs.length === 1 && needs[0]!.proves === condition.rules[at]);
-      return proving(choice(branches), proven ? condition : undefined);
-    }
+      return allNeeds(condition, scope, room);
+    case 'any':
+      return choice(condition.rules.map((rule) => passProof(needsIn(rule, scope, room), [rule], condition)));
     case 'none':
       return [];
     case 'some': {
@@ -92,9 +91,27 @@ function needsIn(condition: Condition, scope: readonly string[], room: Room): Ne
   }
 }
 
-function proving(needs: Need[], rule: Condition | undefined): Need[] {
-  if (rule && needs.length === 1) needs[0]!.proves = rule;
+function allNeeds(group: Group, scope: readonly string[], room: Room): Need[] {
+  const pairs = pairBounds(group.rules);
+  const needs = group.rules.flatMap((rule) => {
+    const pair = pairs.get(rule);
+    if (!pair) return needsIn(rule, scope, room);
+    return rule === pair[0] ? [rangeAnchor(routeOf(pair[0].field, scope), pair)] : [];
+  });
+  return passProof(needs, group.rules, group);
+}
+
+/** Notes that the anchors which prove all the `premises` prove `rule` too. */
+function passProof(needs: Need[], premises: readonly Condition[], rule: Condition): Need[] {
+  for (const need of needs) {
+    if (need.kind === 'choice') for (const branch of need.branches) passProof(branch, premises, rule);
+    else if (premises.every((premise) => need.proves.includes(premise))) need.proves = need.proves.concat(rule);
+  }
   return needs;
+}
+
+function proving(needs: Need[], rule: Condition): Need[] {
+  return passProof(needs, [], rule);
 }
 
 function routeOf({ root, keys }: Field, scope: readonly string[]): string[] {
@@ -107,10 +124,19 @@ function anchor(route: readonly string[], kind: Anchor['kind'], key: Key = null,
     kind,
     key,
     reading,
+    range: null,
+    proves: [],
     id: JSON.stringify([route, kind, key, reading.folded]),
     size: 1,
-    proves: undefined,
   };
+}
+
+function rangeAnchor(route: readonly string[], bounds: readonly Leaf[]): Anchor {
+  const range = rangeOf(bounds);
+  const need = anchor(route, bounds.length > 1 ? 'between' : 'beyond', Object.values(range).join());
+  need.range = range;
+  need.proves = bounds.filter(({ value }) => !holdsLargeNumber(value));
+  return need;
 }
 
 function choice(branches: Need[][]): Need[] {
@@ -132,10 +158,13 @@ function equalNeeds(route: readonly string[], value: Json, ignoreCase: boolean):
   return [anchor(route, 'equals', keyOf(value))];
 }
 
-function containsNeeds(route: readonly string[], value: Json, ignoreCase: boolean): Need[] {
+/** `rule` is one that holds when the field is text and has the value in it. */
+function containsNeeds(route: readonly string[], value: Json, ignoreCase: boolean, rule?: Leaf): Need[] {
+  // This proves nothing, since an object with the key `*` meets it too.
   const element = equalNeeds([...route, WILDCARD], value, ignoreCase);
   if (typeof value !== 'string') return element;
-  return choice([element, textNeeds(route, 'infix', value, { folded: ignoreCase, loose: false })]);
+  const substring = textNeeds(route, 'infix', value, { folded: ignoreCase, loose: false });
+  return choice([element, rule && value.length <= LONGEST_PART ? proving(substring, rule) : substring]);
 }
 
 function globNeeds(route: readonly string[], pattern: string, ignoreCase: boolean): Need[] {
@@ -166,12 +195,14 @@ function leafNeeds(leaf: Leaf, route: readonly string[], room: Room): Need[] {
   }
   // A body pattern has these at every level, beside the rules that tell patterns apart.
   if (isStructural(leaf)) return [];
+  if (isBound(leaf)) return [rangeAnchor(route, [leaf])];
   if (Array.isArray(value)) {
     if (value.length > room.listedValues) return [anchor(route, 'present')];
     room.listedValues -= value.length;
   }
   const needs = valueNeeds(leaf, route);
-  return needs.length > 0 ? proving(needs, isSettledByLookUp(leaf) ? leaf : undefined) : [anchor(route, 'present')];
+  if (needs.length === 0) return [anchor(route, 'present')];
+  return isSettledByLookUp(leaf) ? proving(needs, leaf) : needs;
 }
 
 function isSettledByLookUp({ operator, value }: Leaf): boolean {
@@ -184,14 +215,15 @@ function isSettledByLookUp({ operator, value }: Leaf): boolean {
   );
 }
 
-function valueNeeds({ operator, value, ignoreCase }: Leaf, route: readonly string[]): Need[] {
+function valueNeeds(leaf: Leaf, route: readonly string[]): Need[] {
+  const { operator, value, ignoreCase } = leaf;
   switch (operator) {
     case 'equals':
       return equalNeeds(route, value, ignoreCase);
     case 'in':
       return choice((value as Json[]).map((item) => equalNeeds(route, item, ignoreCase)));
     case 'contains':
-      return containsNeeds(route, value, ignoreCase);
+      return containsNeeds(route, value, ignoreCase, leaf);
     case 'contains_all':
       return (value as Json[]).flatMap((item) => containsNeeds(route, item, ignoreCase));
     case 'starts_with':

@@ -4,16 +4,16 @@
 // files its conditions in buckets below it, each under one more of its anchors. So a poor choice of anchor costs a
 // look-up, not a scan, and the order in which conditions arrive hardly matters.
 import type { Subject } from '../model/event.js';
+import type { Json } from '../model/json.js';
 import { AnchorCosts } from './anchorCosts.js';
 import { needsOf, sizeOf, type Anchor, type Need } from './anchors.js';
 import type { Visitor } from './anchorTable.js';
 import { AnchorTree } from './anchorTree.js';
 import type { Condition, Field } from './condition.js';
 import { rootOf } from './field.js';
-import { compileScoped, type ScopedMatcher } from './match.js';
+import { obtain } from './maps.js';
+import { compileScoped, joinMatchers, type ScopedMatcher } from './match.js';
 
-/** A look-up costs less than evaluating a second condition. */
-const CROWDED = 1;
 const DEEPEST = 8;
 /** Each copy of a condition lists its checks, so a condition with more is checked as a whole. */
 const MOST_CHECKS = 32;
@@ -21,11 +21,8 @@ const MOST_CHECKS = 32;
 const COPIES_PER_ANCHOR = 8;
 const COPIES_FOR_ANY = 64;
 
-/** One of the rules that must all hold. */
-interface Check {
-  rule: Condition;
-  matches: ScopedMatcher;
-}
+/** Stands for an empty list of checks. */
+const PROVEN: ScopedMatcher = () => true;
 
 interface Entry<K> {
   key: K;
@@ -33,26 +30,38 @@ interface Entry<K> {
   needs: Need[];
   maxCopies: number;
   slots: Set<Slot<K>>;
+  compiled: Map<Condition, ScopedMatcher> | null;
   /** The last event that it was evaluated on. */
   evaluated: number;
 }
 
-/** One place where an entry is filed. */
-interface Slot<K> {
+/** An entry on its way down the buckets. */
+interface Placing<K> {
   entry: Entry<K>;
   bucket: Bucket<K>;
   /** The needs that the way to this bucket has not used. */
   rest: readonly Need[];
-  /** The rules that the way to this bucket has not proved. */
-  checks: readonly Check[];
+  /** The rules, all of which must hold, that the way to this bucket has not proved. */
+  checks: readonly Condition[];
   /** At most how many copies of the entry the choices on that way made. */
   copies: number;
-  /** In the bucket's list. */
-  position: number;
+}
+
+/** One place where an entry is filed. A bucket's slots are linked, since an array is two more reads of memory. */
+interface Slot<K> extends Placing<K> {
+  /** The entry's, repeated here so that a proven match need not read the entry. */
+  key: K;
+  order: number;
+  /** The checks, compiled when an event first gets here. */
+  matches: ScopedMatcher | null;
+  next: Slot<K> | null;
+  previous: Slot<K> | null;
 }
 
 interface Bucket<K> {
-  slots: Slot<K>[];
+  first: Slot<K> | null;
+  /** Whether conditions are filed below it, where they have an anchor left. */
+  isSplit: boolean;
   below: AnchorTree<Bucket<K>> | null;
   above: { bucket: Bucket<K>; anchor: Anchor } | null;
   depth: number;
@@ -61,12 +70,12 @@ interface Bucket<K> {
 }
 
 function newBucket<K>(above: Bucket<K>['above']): Bucket<K> {
-  return { slots: [], below: null, above, depth: above ? above.bucket.depth + 1 : 0, reached: 0 };
+  return { first: null, isSplit: false, below: null, above, depth: above ? above.bucket.depth + 1 : 0, reached: 0 };
 }
 
 /** One event's way through the buckets. */
 class Walk<K> implements Visitor<Bucket<K>> {
-  readonly found: Entry<K>[] = [];
+  readonly found: Slot<K>[] = [];
   #metRounded = false;
   readonly #subject: Subject;
   readonly #stamp: number;
@@ -91,21 +100,26 @@ class Walk<K> implements Visitor<Bucket<K>> {
   }
 
   visit(bucket: Bucket<K>): void {
-    const subject = this.#subject;
     const pass = this.#exact ? this.#stamp + 1 : this.#stamp;
     if (bucket.reached === pass) return;
     bucket.reached = pass;
-    for (const { entry, checks } of bucket.slots) {
-      if (entry.evaluated === this.#stamp) continue;
-      entry.evaluated = this.#stamp;
-      if (checks.every(({ matches }) => matches(subject, subject.payload))) this.found.push(entry);
+    for (let slot = bucket.first; slot; slot = slot.next) {
+      if (slot.matches === PROVEN || this.#passes(slot)) this.found.push(slot);
     }
-    if (!bucket.below) return;
-    for (const tree of bucket.below.branches) {
-      const root = tree.key as Field['root'];
-      const useExact = this.#exact && root === 'scope';
-      tree.probe(useExact ? subject.payload.exact : rootOf(root, subject, subject.payload), this);
-    }
+    bucket.below?.probeEvent(this);
+  }
+
+  #passes(slot: Slot<K>): boolean {
+    if (slot.entry.evaluated === this.#stamp) return false;
+    slot.entry.evaluated = this.#stamp;
+    return (slot.matches ??= compileChecks(slot))(this.#subject, this.#subject.payload);
+  }
+
+  read(root: string): Json {
+    const subject = this.#subject;
+    return this.#exact && root === 'scope'
+      ? subject.payload.exact
+      : rootOf(root as Field['root'], subject, subject.payload);
   }
 }
 
@@ -125,15 +139,16 @@ export class ConditionIndex<K> {
     const entry: Entry<K> = {
       key,
       order: ++this.#clock,
+      evaluated: 0,
       needs,
       maxCopies: Math.max(COPIES_FOR_ANY, COPIES_PER_ANCHOR * sizeOf(needs)),
       slots: new Set(),
-      evaluated: 0,
+      compiled: null,
     };
     this.#entries.set(key, entry);
     this.#costs.count(needs, 1);
     const checks = checksOf(condition);
-    this.#place({ entry, checks, bucket: this.#top, rest: this.#costs.shortlist(needs), copies: 1, position: 0 });
+    this.#place({ entry, checks, bucket: this.#top, rest: this.#costs.shortlist(needs), copies: 1 });
   }
 
   delete(key: K): void {
@@ -142,10 +157,11 @@ export class ConditionIndex<K> {
     this.#entries.delete(key);
     this.#costs.count(entry.needs, -1);
     for (const slot of entry.slots) {
-      const { slots } = slot.bucket;
-      const last = slots.pop()!;
-      if (last !== slot) slots[(last.position = slot.position)] = last;
-      this.#prune(slot.bucket);
+      const { bucket, previous, next } = slot;
+      if (previous) previous.next = next;
+      else bucket.first = next;
+      if (next) next.previous = previous;
+      this.#prune(bucket);
     }
   }
 
@@ -154,26 +170,39 @@ export class ConditionIndex<K> {
     if (this.#entries.size === 0) return [];
     const walk = new Walk<K>(subject, (this.#clock += 2));
     walk.run(this.#top);
-    if (walk.found.length > 1) walk.found.sort((a, b) => a.order - b.order);
-    return walk.found.map((entry) => entry.key);
+    const { found } = walk;
+    if (found.length > 1) found.sort((a, b) => a.order - b.order);
+    const keys: K[] = [];
+    let last = 0;
+    for (const { key, order } of found) {
+      if (order !== last) keys.push(key);
+      last = order;
+    }
+    return keys;
   }
 
-  #place(slot: Slot<K>): void {
-    const { entry, bucket, rest, copies } = slot;
-    if (!bucket.below && bucket.slots.length >= CROWDED && bucket.depth < DEEPEST) this.#split(bucket);
-    const need = bucket.below && this.#costs.cheapest(rest.filter(({ size }) => copies * size <= entry.maxCopies));
+  #place({ entry, bucket, rest, checks, copies }: Placing<K>): void {
+    // A look-up costs less than evaluating a second condition.
+    if (!bucket.isSplit && bucket.first && bucket.depth < DEEPEST) this.#split(bucket);
+    const need = bucket.isSplit && this.#costs.cheapest(rest.filter(({ size }) => copies * size <= entry.maxCopies));
     if (need) {
-      const checks = slot.checks.filter(({ rule }) => rule !== need.proves);
-      return this.#fileBelow({ ...slot, checks, rest: without(rest, need), copies: copies * need.size }, need);
+      return this.#fileBelow({ entry, bucket, rest: without(rest, need), checks, copies: copies * need.size }, need);
     }
-    slot.position = bucket.slots.push(slot) - 1;
+    const next = bucket.first;
+    const { key, order } = entry;
+    const matches = checks.length === 0 ? PROVEN : null;
+    const slot = { matches, next, key, order, entry, previous: null, bucket, checks, rest, copies };
+    if (next) next.previous = slot;
+    bucket.first = slot;
     entry.slots.add(slot);
   }
 
-  #fileBelow(slot: Slot<K>, need: Need): void {
-    const { bucket, rest } = slot;
+  #fileBelow(slot: Placing<K>, need: Need): void {
+    const { entry, bucket, rest, copies } = slot;
     if (need.kind !== 'choice') {
-      return this.#place({ ...slot, bucket: bucket.below!.obtain(need, () => newBucket({ bucket, anchor: need })) });
+      const below = (bucket.below ??= new AnchorTree()).obtain(need, () => newBucket({ bucket, anchor: need }));
+      const checks = slot.checks.filter((rule) => !need.proves.includes(rule));
+      return this.#place({ entry, bucket: below, rest, checks, copies });
     }
     for (const branch of need.branches) {
       const next = this.#costs.cheapest(branch)!;
@@ -185,28 +214,38 @@ export class ConditionIndex<K> {
   }
 
   #split(bucket: Bucket<K>): void {
-    const { slots } = bucket;
-    bucket.slots = [];
-    bucket.below = new AnchorTree();
-    for (const slot of slots) {
+    const { first } = bucket;
+    bucket.first = null;
+    bucket.isSplit = true;
+    for (let slot = first; slot; slot = slot.next) {
       slot.entry.slots.delete(slot);
       this.#place(slot);
     }
   }
 
   #prune(bucket: Bucket<K>): void {
-    if (bucket.slots.length > 0 || bucket.below?.isEmpty === false) return;
-    bucket.below = null;
+    if (bucket.below?.isEmpty) bucket.below = null;
+    if (bucket.first || bucket.below) return;
+    bucket.isSplit = false;
     if (!bucket.above) return;
     bucket.above.bucket.below!.remove(bucket.above.anchor);
     this.#prune(bucket.above.bucket);
   }
 }
 
-function checksOf(condition: Condition): Check[] {
+function checksOf(condition: Condition): Condition[] {
   const conjuncts = (rule: Condition): Condition[] => (rule.kind === 'all' ? rule.rules.flatMap(conjuncts) : [rule]);
   const rules = conjuncts(condition);
-  return (rules.length > MOST_CHECKS ? [condition] : rules).map((rule) => ({ rule, matches: compileScoped(rule) }));
+  return rules.length > MOST_CHECKS ? [condition] : rules;
+}
+
+/** A rule may be large and have thousands of slots, so it is compiled once. */
+function compileChecks<K>({ entry, checks }: Slot<K>): ScopedMatcher {
+  const compiled = (entry.compiled ??= new Map<Condition, ScopedMatcher>());
+  return joinMatchers(
+    'all',
+    checks.map((rule) => obtain(compiled, rule, () => compileScoped(rule))),
+  );
 }
 
 function without(needs: readonly Need[], used: Need): Need[] {

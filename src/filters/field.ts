@@ -1,3 +1,4 @@
+import { LRUCache } from 'lru-cache';
 import { InputError, type Path } from '../model/errors.js';
 import type { Subject } from '../model/event.js';
 import { child, type Json } from '../model/json.js';
@@ -37,6 +38,16 @@ export function fieldNamed(name: string, path: Path): Field {
 export function reachable(keys: string[], path: Path): string[] {
   if (keys.length <= LIMITS.jsonDepth) return keys;
   throw new InputError(`A field has at most ${LIMITS.jsonDepth} parts, as no payload is nested deeper.`, path);
+}
+
+const recentKeys = new LRUCache<string, readonly string[]>({ max: 1000, maxSize: 100_000 });
+
+/** Thousands of rules read the same few fields, and one list of keys for them all stays in the processor's cache. */
+export function sharedKeys(keys: readonly string[]): readonly string[] {
+  const name = JSON.stringify(keys);
+  const shared = recentKeys.get(name) ?? keys;
+  recentKeys.set(name, shared, { size: name.length });
+  return shared;
 }
 
 export function rootOf(root: Field['root'], subject: Subject, scope: Scope): Json {

@@ -3,7 +3,7 @@ import { LRUCache } from 'lru-cache';
 import type { Subject } from '../model/event.js';
 import { mayBeRounded, type Json } from '../model/json.js';
 import type { Condition, Group, Leaf, Quantifier, Test } from './condition.js';
-import { Elements, follow, rootOf, someAt, WILDCARD, type Scope } from './field.js';
+import { Elements, follow, rootOf, sharedKeys, someAt, WILDCARD, type Scope } from './field.js';
 import { holdsLargeNumber, isScalar, typeOf } from './values.js';
 
 export type Matcher = (subject: Subject) => boolean;
@@ -45,7 +45,9 @@ function sharedLeaf(leaf: Leaf): ScopedMatcher {
   return matches;
 }
 
-function compileLeaf({ field: { root, keys }, value, test, negated }: Leaf): ScopedMatcher {
+function compileLeaf({ field, value, test, negated }: Leaf): ScopedMatcher {
+  const { root } = field;
+  const keys = sharedKeys(field.keys);
   // Rounding inside an array or object can matter only to a rule that names a large number itself.
   const doubtful: Test = holdsLargeNumber(value) ? holdsLargeNumber : mayBeRounded;
   if (!keys.includes(WILDCARD)) {
@@ -63,8 +65,12 @@ function compileLeaf({ field: { root, keys }, value, test, negated }: Leaf): Sco
 }
 
 function compileGroup({ kind, rules }: Group): ScopedMatcher {
-  const matchers = rules.map(compileScoped);
-  if (matchers.length === 1 && kind !== 'none') return matchers[0]!;
+  return joinMatchers(kind, rules.map(compileScoped));
+}
+
+export function joinMatchers(kind: Group['kind'], matchers: readonly ScopedMatcher[]): ScopedMatcher {
+  const only = matchers.length === 1 ? matchers[0] : undefined;
+  if (only) return kind === 'none' ? (subject, scope) => !only(subject, scope) : only;
   // The first rule with the deciding result settles the group.
   const deciding = kind !== 'all';
   const settled = kind === 'any';

@@ -7,16 +7,22 @@ import { compileCondition } from '../../src/filters/match.js';
 import { parseCondition } from '../../src/filters/parseCondition.js';
 import { integrationRuleHits, sourceRuleHits } from '../../src/filters/ruleHits.js';
 import { compileSourceFilters, parseSourceFilters } from '../../src/filters/sourceFilters.js';
-import { condition, integrations, sourceFilters, subjects } from './arbitraries.js';
+import { condition, integrations, ranges, sourceFilters, subjects, substrings } from './arbitraries.js';
 
 const seed = 4;
 const many = (arbitrary, length) => fc.array(arbitrary, { maxLength: length, size: 'max' });
 
-test('the index agrees with the evaluator through any sets and deletes', () => {
-  const change = fc.tuple(fc.nat(80), fc.option(condition, { freq: 4 }));
+const FAMILIES = [
+  ['any rules', { condition, subjects }, 150],
+  ['ranges', ranges, 400],
+  ['substrings', substrings, 300],
+] as const;
+
+test.each(FAMILIES)('%s: the index agrees with the evaluator through any sets and deletes', (_, family, numRuns) => {
+  const change = fc.tuple(fc.nat(80), fc.option(family.condition, { freq: 4 }));
   let matches = 0;
   fc.assert(
-    fc.property(many(many(change, 100), 3), many(subjects, 25), (rounds, events) => {
+    fc.property(many(many(change, 100), 3), many(family.subjects, 25), (rounds, events) => {
       const index = new ConditionIndex();
       const plain = new Map();
       for (const changes of rounds) {
@@ -37,25 +43,28 @@ test('the index agrees with the evaluator through any sets and deletes', () => {
         }
       }
     }),
-    { seed, numRuns: 150 },
+    { seed, numRuns },
   );
   expect(matches).toBeGreaterThan(10_000);
 });
 
-test('a trace agrees with the evaluator, and gives a reason for each leaf that fails', () => {
-  fc.assert(
-    fc.property(condition, many(subjects, 10), (input, events) => {
-      const parsed = parseCondition(input);
-      const matches = compileCondition(parsed);
-      for (const event of events) {
-        const { passed, steps } = explainCondition(parsed, event);
-        expect(passed).toBe(matches(event));
-        expect(steps.filter((step) => step.kind === 'leaf' && step.passed !== (step.reason === null))).toEqual([]);
-      }
-    }),
-    { seed, numRuns: 1500 },
-  );
-});
+test.each(FAMILIES)(
+  '%s: a trace agrees with the evaluator, and gives a reason for each leaf that fails',
+  (_, family) => {
+    fc.assert(
+      fc.property(family.condition, many(family.subjects, 10), (input, events) => {
+        const parsed = parseCondition(input);
+        const matches = compileCondition(parsed);
+        for (const event of events) {
+          const { passed, steps } = explainCondition(parsed, event);
+          expect(passed).toBe(matches(event));
+          expect(steps.filter((step) => step.kind === 'leaf' && step.passed !== (step.reason === null))).toEqual([]);
+        }
+      }),
+      { seed, numRuns: 1500 },
+    );
+  },
+);
 
 test('source filters give one verdict when compiled, explained and counted', () => {
   fc.assert(

@@ -10,7 +10,8 @@ export const text = oneof(
   fc.string({ unit: constantFrom('a', 'B', '1', '/', '.', 'Σ', 'ς', 'İ', '𐐀', '𐐨'), maxLength: 4 }),
 );
 const number = constantFrom(0, 1, 11, 1.5, 1e21, 9007199254740992n, 9007199254740993n);
-const scalar = oneof({ weight: 3, arbitrary: text }, number, constantFrom(true, false, null));
+const date = constantFrom('2026-01-01', '2026-01-01T01:00+01:00', '2026-01-01T00:00:00.001Z', '2025-12-31T23:59');
+const scalar = oneof({ weight: 3, arbitrary: text }, number, date, constantFrom(true, false, null));
 const plain = { noNullPrototype: true, maxKeys: 3 };
 
 const nested = (inner) => oneof(scalar, array(inner, { maxLength: 3 }), dictionary(key, inner, plain));
@@ -43,7 +44,7 @@ const leaf = oneof(
   textRule(['glob'], glob),
   textRule(['path_glob'], pieces('*', '/**', '{a,1}', '!', '+(a)', '/..')),
   textRule(['matches'], constantFrom('^a', 'b$', '\\d')),
-  rule(['greater_than', 'greater_or_equal', 'less_than', 'less_or_equal'], number),
+  rule(['greater_than', 'greater_or_equal', 'less_than', 'less_or_equal'], oneof(number, date)),
 );
 
 const { pattern } = fc.letrec((tie) => ({
@@ -73,6 +74,61 @@ export const { condition } = fc.letrec((tie) => {
     ),
   };
 });
+
+/** Conditions made of `leaves`, with events whose fields `a` and `b` hold `values`, alone or in arrays. */
+function family(leaves, values) {
+  const group = (inner) => ({
+    logic: constantFrom('all', 'all', 'any'),
+    rules: array(inner, { minLength: 1, maxLength: 3 }),
+  });
+  const flat = oneof(leaves, record(group(leaves)));
+  const found = oneof(
+    { weight: 3, arbitrary: values },
+    array(values, { maxLength: 3 }),
+    record({ '*': values }, plain),
+  );
+  return {
+    condition: oneof(flat, record(group(flat)), record({ some: constant('a'), ...group(leaves) })),
+    subjects: record({ a: found, b: values }, plain).map((payload) => subject(payload)),
+  };
+}
+
+const fewFields = constantFrom('a', 'a', 'a', 'b', 'a.*', '');
+const nearLimit = fc.bigInt({ min: 2n ** 53n - 2n, max: 2n ** 53n + 4n });
+const ordered = oneof(
+  fc.integer({ min: -4, max: 4 }).map((halves) => halves / 2),
+  oneof(
+    nearLimit,
+    nearLimit.map((large) => -large),
+    constantFrom(1e21, 10n ** 21n + 1n, 10n ** 400n),
+  ),
+  date,
+);
+
+/** Bounds that often coincide, pair up and lie where numbers are rounded. */
+export const ranges = family(
+  record({
+    field: fewFields,
+    operator: constantFrom('greater_than', 'greater_or_equal', 'less_than', 'less_or_equal'),
+    value: ordered,
+  }),
+  oneof({ weight: 9, arbitrary: ordered }, constantFrom(null, '1', '2026-02-30', true)),
+);
+
+const word = (maxLength) => fc.string({ unit: constantFrom('a', 'a', 'b', 'B', '𐐀', '𐐨'), maxLength });
+// Past 128 code units, only the start of a text is indexed.
+const long = word(3).map((end) => 'a'.repeat(126) + end);
+
+/** Texts that often start one another. */
+export const substrings = family(
+  record({
+    field: fewFields,
+    operator: constantFrom('contains', 'contains', 'starts_with', 'ends_with'),
+    value: oneof({ weight: 5, arbitrary: word(4) }, long),
+    ignoreCase: fc.boolean(),
+  }),
+  oneof({ weight: 5, arbitrary: word(10) }, long),
+);
 
 const sourceRule = oneof(
   record({ type: constant('event-type'), pattern: glob }),

@@ -7,16 +7,18 @@ import { subject } from './support.js';
 const COUNT = 2000;
 const rule = (field, value, operator = 'equals') => ({ field, operator, value });
 const all = (...rules) => ({ logic: 'all', rules });
+const dayOf = (n) => new Date(Date.UTC(2026, 0, n)).toISOString();
 const shared = [rule('$source', 'shop'), rule('$type', 'example')];
 
 /** The matches, and the work done for them: every look-up and every rule on the payload reads it once. */
 function measure(index, value) {
   let reads = 0;
+  const rounded = subject(value).payload.value;
   const payload = {
     exact: value,
     get value() {
       reads++;
-      return value;
+      return rounded;
     },
   };
   return { keys: index.match(subject(null, { payload })), reads };
@@ -59,11 +61,37 @@ test.each([
     (n) => ({ logic: 'any', rules: [all(...shared, rule('a', n)), all(...shared, rule('b', n))] }),
     { b: 777 },
   ],
+  ['ranges', (n) => all(rule('v', n, 'greater_or_equal'), ...shared, rule('v', n + 1, 'less_than')), { v: 777 }],
+  [
+    'ranges of dates',
+    (n) => all(rule('v', dayOf(n), 'greater_than'), rule('v', dayOf(n + 1), 'less_or_equal')),
+    { v: dayOf(778) },
+  ],
+  [
+    'ranges of large integers',
+    (n) => all(rule('v', 2n ** 54n + BigInt(n), 'greater_than'), rule('v', 2n ** 54n + BigInt(n + 2), 'less_than')),
+    { v: 2n ** 54n + 778n },
+  ],
+  ['thresholds', (n) => rule('v', n === 777 ? 0 : n + 1, 'greater_than'), { v: 1 }],
+  [
+    'a threshold or a value',
+    (n) => ({ logic: 'any', rules: [rule('v', -n, 'less_than'), rule('k', n)] }),
+    { v: 0, k: 777 },
+  ],
   ['a field each', (n) => rule(`v.f${n}`, 0, 'greater_than'), { v: { f777: 1 } }],
 ])('%s: the work does not follow the number of filters', (_, make, payload) => {
   const { keys, reads } = measure(indexOf(make), payload);
   expect(keys).toEqual([777]);
   expect(reads).toBeLessThan(30);
+});
+
+test('different elements of an array may meet the two bounds on a wildcard', () => {
+  const bounds = (field) => all(rule(field, 10, 'greater_than'), rule(field, 20, 'less_than'));
+  const index = new ConditionIndex();
+  index.set('any elements', parseCondition(bounds('v.*')));
+  index.set('one element', parseCondition({ some: 'v', ...bounds('') }));
+  expect(index.match(subject({ v: [0, 30] }))).toEqual(['any elements']);
+  expect(index.match(subject({ v: [0, 15] }))).toEqual(['any elements', 'one element']);
 });
 
 test('filters for one event type are indexed too', () => {

@@ -81,9 +81,12 @@ function family(leaves, values) {
     logic: constantFrom('all', 'all', 'any'),
     rules: array(inner, { minLength: 1, maxLength: 3 }),
   });
-  const flat = oneof(leaves, record(group(leaves)));
+  const onOneField = fc
+    .tuple(leaves, leaves)
+    .map(([one, other]) => ({ logic: 'all', rules: [one, { ...other, field: one.field }] }));
+  const flat = oneof(leaves, onOneField, record(group(leaves)));
   const found = oneof(
-    { weight: 3, arbitrary: values },
+    { weight: 2, arbitrary: values },
     array(values, { maxLength: 3 }),
     record({ '*': values }, plain),
   );
@@ -93,7 +96,7 @@ function family(leaves, values) {
   };
 }
 
-const fewFields = constantFrom('a', 'a', 'a', 'b', 'a.*', '');
+const fewFields = constantFrom('a', 'a', 'b', 'a.*', 'a.*', '');
 const nearLimit = fc.bigInt({ min: 2n ** 53n - 2n, max: 2n ** 53n + 4n });
 const ordered = oneof(
   fc.integer({ min: -4, max: 4 }).map((halves) => halves / 2),

@@ -5,7 +5,13 @@ const PURE = ['model', 'filters', 'steps', 'config', 'sources', 'destinations'].
   (folder) => `test/${folder}/**/*.test.ts`,
 );
 /** These use a database only as a means, so one is enough. */
-const ONCE = ['test/console/**/*.test.ts', 'test/project/**/*.test.ts'];
+const ONCE = [
+  'test/console/**/*.test.ts',
+  'test/project/**/*.test.ts',
+  'test/faults/**/*.test.ts',
+  'test/cli/{offline,function}.test.ts',
+  'test/operations/*Limits.test.ts',
+];
 const POSTGRESQL_ONLY = ['test/replicas/**/*.test.ts'];
 const WITH_DATABASE = { include: ['test/**/*.test.ts'], exclude: [...configDefaults.exclude, ...PURE, ...ONCE] };
 

@@ -152,11 +152,12 @@ builder.subscriptionField('activity', (t) =>
     args: {
       ...filterArgs,
       after: t.arg.string({
-        description: 'An entry\'s `cursor`: everything since is sent first. "0" means from the start.',
+        description: 'An entry\'s `cursor`: everything since is sent first. "0" means all that retention has kept.',
       }),
     },
     subscribe: async (_, args, { api }) => {
-      const follower = await api.app.feed.follow(filterOf(api, args), afterNumber(args));
+      const after = args.after === '0' ? api.app.store.journal.state.prunedThrough : afterNumber(args);
+      const follower = await api.app.feed.follow(filterOf(api, args), after);
       return api.app.streams.open(api.principal, (signal) => {
         signal.addEventListener('abort', () => follower.close());
         return bounded(follower);

@@ -4,7 +4,6 @@ import type { App } from '../graphql/context.js';
 import type { ActivityType } from '../model/activity.js';
 import { HELD_STATES, PENDING_STATES } from '../model/delivery.js';
 import { SECOND } from '../model/duration.js';
-import { Ingest, type IngestBatch, type IngestResult } from '../pipeline/ingest/ingest.js';
 import { lastPolls, undecidedEvents } from '../store/backlog.js';
 import { countDeliveries } from '../store/deliveries.js';
 import type { Commit } from '../store/tx.js';
@@ -32,17 +31,6 @@ function processMetrics(): Registry {
   return processRegistry;
 }
 
-/** A commit does not show what was left out of it. */
-class CountedIngest extends Ingest {
-  duplicates = 0;
-
-  override async accept(batch: IngestBatch): Promise<IngestResult> {
-    const result = await super.accept(batch);
-    this.duplicates += result.duplicates;
-    return result;
-  }
-}
-
 /** One scrape's metrics, in a registry of their own: a gauge that could not be read is absent rather than stale. */
 class Page {
   readonly registry = new Registry();
@@ -58,8 +46,6 @@ class Page {
 
 export class Metrics {
   readonly contentType = processMetrics().contentType;
-  /** For requests to go through, so that their duplicates are counted. */
-  readonly ingest: CountedIngest;
   readonly #app: App;
   readonly #connections: Connections;
   readonly #logged: Partial<Record<ActivityType, number>> = {};
@@ -69,7 +55,6 @@ export class Metrics {
   constructor(app: App, connections: Connections) {
     this.#app = app;
     this.#connections = connections;
-    this.ingest = new CountedIngest(app);
     app.store.journal.on('commit', (commit) => this.#count(commit));
   }
 
@@ -95,7 +80,11 @@ export class Metrics {
     const logged = (types: Record<string, ActivityType>): [string, number][] =>
       Object.entries(types).map(([name, type]) => [name, this.#logged[type] ?? 0]);
     page.add('events_ingested_total', 'Events stored, however they came.', this.#events);
-    page.add('ingest_duplicates_total', 'Events posted that were already stored.', this.ingest.duplicates);
+    page.add(
+      'ingest_duplicates_total',
+      'Events that were already stored, however they came.',
+      this.#app.ingest.duplicates,
+    );
     page.add('ingest_refusals_total', 'Ingest requests refused, by HTTP status.', [...this.#refusals], 'status');
     page.add('decisions_total', 'Verdicts on events, replays included.', logged(VERDICTS), 'verdict');
     page.add('deliveries_total', 'What became of deliveries and their attempts.', logged(OUTCOMES), 'outcome');

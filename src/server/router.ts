@@ -19,7 +19,7 @@ const ERROR_CODES: Record<number, string> = {
 export function createRouter(gate: Gate, metrics: Metrics): RequestListener {
   const { app, auth, connections } = gate;
   const bodies = new Bodies(({ headers }) => auth.known(tokenIn(headers.authorization) ?? '') !== undefined);
-  const ingestRoute = new IngestRoute({ ...app, ingest: metrics.ingest }, auth, bodies);
+  const ingestRoute = new IngestRoute(app, auth, bodies);
   const readiness = new Readiness(app.store);
 
   async function ingest(request: IncomingMessage, response: ServerResponse, path: string): Promise<void> {

@@ -150,8 +150,10 @@ test('with SLUICE_RETENTION_DAYS the server prunes, and resuming from a pruned c
   await expect.poll(async () => (await sluice.activity()).map(({ event }) => event?.id)).toEqual(['3']);
   const behind = sluice.follow({ after: '1' });
   await expect.poll(() => behind.error?.[0].message).toMatch(/has been pruned.*Resume from 3 or later/);
-  const caughtUp = sluice.follow({ after: '3' });
-  await expect.poll(() => caughtUp.received).toMatchObject([{ event: { id: '3' } }]);
+  for (const after of ['3', '0']) {
+    const caughtUp = sluice.follow({ after });
+    await expect.poll(() => caughtUp.received).toMatchObject([{ event: { id: '3' } }]);
+  }
 });
 
 test('a pass does bounded work among rows that must stay, and the next one goes on from there', async () => {

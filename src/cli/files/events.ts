@@ -1,8 +1,8 @@
 // Reads events from a file of any size: JSON Lines, arrays, or objects one after another.
 import { InputError, LimitError } from '../../model/errors.js';
 import { LIMITS } from '../../model/limits.js';
-import type { Payload } from '../../model/payload.js';
-import { parseWhole, skipSpace, valueEnd } from '../../sources/http/splitJson.js';
+import { Payload } from '../../model/payload.js';
+import { skipSpace, valueEnd } from '../../sources/http/splitJson.js';
 import { textChunks } from './text.js';
 
 /** Characters. An unfinished event that is longer is looked at again only once it has doubled. */
@@ -64,7 +64,7 @@ class EventSplitter {
       if (part.startsWith('```')) throw new InputError('Remove the Markdown fence.');
       if (part[0] !== '{') throw new InputError('Expected an event, which is a JSON object.');
       checkSize(Buffer.byteLength(part));
-      return parseWhole(part);
+      return Payload.parse(part);
     }
     return null;
   }

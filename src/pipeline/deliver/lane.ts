@@ -31,6 +31,18 @@ async function recordLeased(tx: Tx, attempts: (Attempt & { lease: Lease })[]): P
   return [];
 }
 
+/** For a second try: a commit whose answer was lost with its connection may have gone through after all. */
+async function recordUnlessRecorded(tx: Tx, attempts: (Attempt & { lease: Lease })[]): Promise<void[]> {
+  const stored = await findDeliveries(
+    tx.sql,
+    attempts.map(({ delivery }) => delivery.id),
+  );
+  return recordLeased(
+    tx,
+    attempts.filter(({ delivery }) => (stored.get(delivery.id)?.attempts ?? 0) < delivery.attempts),
+  );
+}
+
 /** Sends one integration's deliveries. The next on an issue starts only when the result of the last is on disk. */
 export class Lane {
   readonly lease: Lease;
@@ -193,7 +205,8 @@ export class Lane {
       duration: now - startedAt,
       event: message?.event ?? null,
     };
-    await lease.persist(log, () => store.journal.submit(recordLeased, attempt));
+    let tries = 0;
+    await lease.persist(log, () => store.journal.submit(tries++ === 0 ? recordLeased : recordUnlessRecorded, attempt));
     return after;
   }
 

@@ -39,9 +39,9 @@ export class Messages {
     journal.on('commit', (commit) => this.#remember(commit));
   }
 
-  /** What receivers know a delivery by. */
-  idOf(delivery: Pick<Delivery, 'id'>): string {
-    return `msg_${this.#core.store.journal.state.installation}_${delivery.id}`;
+  /** What receivers know a delivery by. The time keeps it unique after a restore, which gives out later ids again. */
+  idOf({ id, createdAt }: Delivery): string {
+    return `msg_${this.#core.store.journal.state.installation}_${createdAt.toString(36)}_${id}`;
   }
 
   /** Null when there is no body: a step failed, or the event has been pruned. */

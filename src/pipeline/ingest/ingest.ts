@@ -29,6 +29,8 @@ const OVERHEAD = 512;
 
 /** Stores events. A batch is stored whole or not at all, and is on disk when its promise resolves. */
 export class Ingest {
+  /** How many this process has dropped. A commit does not show what was left out of it. */
+  duplicates = 0;
   readonly #core: Core;
   #queued = 0;
 
@@ -42,7 +44,9 @@ export class Ingest {
     const size = batch.events.reduce((sum, { payload }) => sum + payload.text.length + OVERHEAD, OVERHEAD);
     this.#queued += size;
     try {
-      return await this.#core.store.journal.submit(this.#write, batch, size);
+      const result = await this.#core.store.journal.submit(this.#write, batch, size);
+      this.duplicates += result.duplicates;
+      return result;
     } finally {
       this.#queued -= size;
     }

@@ -13,7 +13,7 @@ import { Payload } from '../../model/payload.js';
 import { truncate } from '../../model/text.js';
 import { bodyText } from '../body.js';
 import type { IngestRequest } from '../contract.js';
-import { elementsOf, membersOf, parseWhole, splitting } from './splitJson.js';
+import { elementsOf, membersOf, splitting } from './splitJson.js';
 
 export interface CloudEvent {
   attributes: Attributes;
@@ -43,7 +43,7 @@ function checkAttributes(attributes: Attributes, path: Path, prefix = ''): void 
 
 function jsonObjectIn(data: Buffer): Payload | null {
   try {
-    const payload = parseWhole(bodyText(data));
+    const payload = Payload.parse(bodyText(data));
     return isObject(payload.value) ? payload : null;
   } catch (error) {
     if (error instanceof LimitError) throw error;
@@ -55,7 +55,7 @@ function jsonObjectIn(data: Buffer): Payload | null {
 function readData(data: Buffer, attributes: Attributes): Payload {
   const type = attributes.datacontenttype;
   if (data.length === 0) return Payload.of(null);
-  if (type && isJsonType(type)) return parseWhole(bodyText(data));
+  if (type && isJsonType(type)) return Payload.parse(bodyText(data));
   // curl labels every body a form unless it is told otherwise.
   const unlabelled = !type || mediaType(type) === 'application/x-www-form-urlencoded';
   const json = unlabelled ? jsonObjectIn(data) : null;
@@ -65,7 +65,7 @@ function readData(data: Buffer, attributes: Attributes): Payload {
 
 function parseEnvelope(text: string): Envelope | null {
   if (!text.trimStart().startsWith('{')) {
-    parseWhole(text);
+    Payload.parse(text);
     return null;
   }
   const envelope: Envelope = { attributes: {}, data: null };

@@ -2,7 +2,7 @@
 import { InputError, LimitError } from '../../model/errors.js';
 import { isObject } from '../../model/json.js';
 import { Payload } from '../../model/payload.js';
-import { checkBatchSize, elementsOf, parseWhole, skipSpace, splitting, valueEnd } from './splitJson.js';
+import { checkBatchSize, elementsOf, skipSpace, splitting, valueEnd } from './splitJson.js';
 
 type Span = [start: number, end: number];
 
@@ -48,7 +48,7 @@ function parseSpans(text: string, spans: Span[]): Payload[] {
   return spans.map((span) => {
     const [start, end] = span;
     try {
-      return requireObject(parseWhole(text.slice(start, text[end - 1] === '\r' ? end - 1 : end)));
+      return requireObject(Payload.parse(text.slice(start, text[end - 1] === '\r' ? end - 1 : end)));
     } catch (error) {
       throw error instanceof InputError ? lineError(text, span, error) : error;
     }
@@ -73,13 +73,13 @@ export function parsePlain(text: string): Payload[] {
     return payloads.map((payload, index) => requireObject(payload, index));
   }
   try {
-    return [requireObject(parseWhole(text))];
+    return [requireObject(Payload.parse(text))];
   } catch (error) {
     if (error instanceof LimitError || text[start] !== '{') throw error;
     const firstEnd = valueEnd(text, start);
     if (skipSpace(text, firstEnd) === text.length) throw error;
     // If the first object is broken too, this was one document, and the position in it is the better message.
-    parseWhole(text.slice(0, firstEnd));
+    Payload.parse(text.slice(0, firstEnd));
     return parseSpans(text, spansOf(text, objectEnd));
   }
 }

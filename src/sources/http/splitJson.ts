@@ -2,12 +2,12 @@
 // parsed once, and is never written again; and a body past a limit is refused without being built in memory.
 import { InputError, LimitError } from '../../model/errors.js';
 import { parseRounded } from '../../model/json.js';
+import { closingQuote } from '../../model/jsonText.js';
 import { LIMITS } from '../../model/limits.js';
 import { Payload } from '../../model/payload.js';
 
 const QUOTE = 0x22;
 const COMMA = 0x2c;
-const BACKSLASH = 0x5c;
 const OPEN_ARRAY = 0x5b;
 const CLOSE_ARRAY = 0x5d;
 const OPEN_OBJECT = 0x7b;
@@ -15,8 +15,6 @@ const CLOSE_OBJECT = 0x7d;
 
 /** The most levels that a batch wraps around an event. `Payload.parse` holds each event to the exact limit. */
 const WRAPPER_DEPTH = 2;
-/** Characters. Shorter text parses quickly however it is nested. */
-const SCAN_FIRST_LENGTH = 256 * 1024;
 
 function isSpace(code: number): boolean {
   return code === 0x20 || code === 0x0a || code === 0x0d || code === 0x09;
@@ -26,15 +24,6 @@ export function skipSpace(text: string, start: number): number {
   let index = start;
   while (index < text.length && isSpace(text.charCodeAt(index))) index++;
   return index;
-}
-
-function closingQuote(text: string, opening: number): number {
-  for (let index = text.indexOf('"', opening + 1); index >= 0; index = text.indexOf('"', index + 1)) {
-    let before = index - 1;
-    while (text.charCodeAt(before) === BACKSLASH) before--;
-    if ((index - before) % 2 === 1) return index;
-  }
-  return text.length - 1;
 }
 
 /** Where the value at `start` ends, if it is well formed. Only parsing it shows whether it is. */
@@ -65,12 +54,6 @@ export function checkBatchSize(count: number): void {
       `A batch holds more than ${LIMITS.batchEvents.toLocaleString('en')} events, which is the limit.`,
     );
   }
-}
-
-/** For text that has not been through `valueEnd`. */
-export function parseWhole(text: string): Payload {
-  if (text.length > SCAN_FIRST_LENGTH) valueEnd(text, skipSpace(text, 0));
-  return Payload.parse(text);
 }
 
 /** Walks the one array or object that `text` holds. `readEntry` returns where the entry at `start` ends. */
@@ -120,7 +103,7 @@ export function splitting<Parts>(body: string, split: () => Parts): Parts {
   try {
     return split();
   } catch (error) {
-    if (!(error instanceof LimitError)) parseWhole(body);
+    if (!(error instanceof LimitError)) Payload.parse(body);
     throw error;
   }
 }

@@ -6,15 +6,19 @@ const EXAMPLES = new URL('graphiql-examples.graphql', import.meta.url);
 
 /** Runs in the page. It shares the stored token with src/console/api/session.ts. */
 function withToken(options) {
+  // A link that is pasted over this page changes only the fragment.
+  addEventListener('hashchange', () => location.reload());
   const linked = new URLSearchParams(location.hash.slice(1)).get('token');
   if (linked) {
     localStorage.setItem('sluice-token', linked);
     history.replaceState(null, '', location.pathname + location.search);
   }
+  // With no query stored, a second visit would open an empty tab beside the examples.
+  if (localStorage.getItem('graphiql:query') === null)
+    localStorage.setItem('graphiql:query', options.defaultTabs[0].query);
   const token = localStorage.getItem('sluice-token');
-  return token
-    ? { ...options, additionalHeaders: { authorization: `Bearer ${token}` } }
-    : { ...options, headers: '{ "authorization": "Bearer YOUR_KEY" }' };
+  // Not in the headers editor: GraphiQL would keep it there after a sign-out, and prefer it to a later one.
+  return token ? { ...options, additionalHeaders: { authorization: `Bearer ${token}` } } : options;
 }
 
 export function graphiql() {
@@ -27,7 +31,7 @@ export function graphiql() {
         // Unlike a WebSocket, server-sent events carry the same headers as a query.
         subscriptionsProtocol: 'SSE',
         defaultTabs: readFileSync(EXAMPLES, 'utf8')
-          .split(/\n(?=# )/)
+          .split(/\n\n(?=# )/)
           .map((query) => ({ query })),
       };
       const html = renderGraphiQL(options);

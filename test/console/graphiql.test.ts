@@ -13,8 +13,10 @@ test('the examples are valid', () => {
 test('GraphiQL signs in from its link, runs a query and follows a subscription', async () => {
   const sluice = await spawnSluice();
   await sluice.createSource('shop');
-  const page = await openConsole(sluice, '/graphql');
+  const page = await openConsole(sluice, '/graphql', { token: '', tolerate: /status of 401/ });
   const results = panel(page, 'Result Window');
+  await see(results, 'UNAUTHENTICATED');
+  await Promise.all([page.waitForEvent('load'), page.evaluate(`location.hash = 'token=${sluice.token}'`)]);
   await see(page, 'ingestUrl');
   expect(page.url()).not.toContain(sluice.token);
   await button(page, /^Execute query/).click();

@@ -55,7 +55,7 @@ test.for([
   ['an event', 'INSERT INTO "Event"'],
   ['a decision', 'INSERT INTO "Delivery"'],
   ['a delivery', 'UPDATE "Delivery"'],
-])('when the answer to the commit of %s is lost, nothing is stored, decided or sent twice', async ([, statement]) => {
+])('when the answer to the commit of %s is lost, nothing happens twice', async ([, statement]) => {
   const relay = await startRelay(await freshEnvironment());
   const receiver = await receiverFor();
   const sluice = await startSluice(relay.environment);
@@ -71,6 +71,7 @@ test.for([
   expect(relay.hasLostCommit).toBe(true);
   expect(receiver.requests.map(({ json }) => json.n)).toEqual([1, 2]);
   expect(await sluice.activity({ types: ['EVENT_ALLOWED'] })).toHaveLength(2);
+  expect(await sluice.activity({ types: ['DELIVERY_SUCCEEDED'] })).toHaveLength(2);
   await sluice.close();
 });
 

@@ -1,4 +1,7 @@
 import { evaluate, type Evaluation, type EvaluationTrace } from '../actions/evaluate.js';
+import { InputError } from '../model/errors.js';
+import type { Attributes } from '../model/event.js';
+import { isObject, type Json } from '../model/json.js';
 import { Payload } from '../model/payload.js';
 import { builder } from './builder.js';
 import { FiltersInput } from './filters.js';
@@ -12,6 +15,7 @@ const EvaluateInput = builder.inputType('EvaluateInput', {
     payload: t.field({ type: 'JSON', description: "The sample's payload." }),
     source: t.string({ description: 'What `$source` is for the sample.' }),
     issueRef: t.string({ description: 'What `$ref` is for the sample.' }),
+    attributes: t.field({ type: 'JSON', description: 'What `$attributes` is for the sample: an object of texts.' }),
     filters: t.field({ type: FiltersInput, description: 'Source rules. Left out: none.' }),
     condition: t.field({ type: 'JSON', description: "A condition, such as an integration's filter." }),
     steps: t.field({ type: 'JSON', description: 'A list of steps.' }),
@@ -47,6 +51,12 @@ const EvaluationRef = resultType<Evaluation>('Evaluation', 'What rules make of o
   }),
 }));
 
+function attributesOf(given: Json | undefined): Attributes | null {
+  if (given == null) return null;
+  if (isObject(given) && Object.values(given).every((value) => typeof value === 'string')) return given as Attributes;
+  throw new InputError('Expected an object whose values are all text.', ['attributes']);
+}
+
 builder.queryField('evaluate', (t) =>
   t.field({
     type: EvaluationRef,
@@ -55,7 +65,16 @@ builder.queryField('evaluate', (t) =>
     resolve: (_, { input }) => {
       const { eventType, payload = null, source, issueRef = null } = input;
       return attempt(() =>
-        evaluate({ eventType, source: source ?? '', issueRef, attributes: null, payload: Payload.of(payload) }, input),
+        evaluate(
+          {
+            eventType,
+            source: source ?? '',
+            issueRef,
+            attributes: attributesOf(input.attributes),
+            payload: Payload.of(payload),
+          },
+          input,
+        ),
       );
     },
   }),

@@ -126,7 +126,8 @@ export function serveWebSockets({ app, yoga, auth, connections }: Gate): WebSock
       prepare(peer, id, params).catch((error: unknown) => [publicError(error, app.log)]),
     execute: (operation) => silent(() => answer(operation as Operation, prepared.get(operation) as Prepared)),
     async subscribe(operation) {
-      const stream = await createSourceEventStream(operation);
+      // It throws when @skip leaves no field. Uncaught, that would close the connection at every reconnection.
+      const stream = await createSourceEventStream(operation).catch((error: unknown) => ({ errors: [error] }));
       if (!(stream instanceof Stream)) return silent(() => Promise.reject((stream as ExecutionResult).errors?.[0]));
       return silent(
         () => pump(stream, operation as Operation, prepared.get(operation) as Prepared),

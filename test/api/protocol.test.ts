@@ -38,6 +38,10 @@ test('queries and mutations run over WebSocket, and a refused one leaves the con
   const run = (query) => client.iterate({ query }).next();
 
   await expect(run('{')).rejects.toMatchObject([{ message: expect.stringContaining('Syntax Error') }]);
+  await expect(run('subscription { activity @skip(if: true) { type } }')).rejects.toHaveLength(1);
+  await expect(run('subscription ($after: String!) { activity(after: $after) { type } }')).rejects.toMatchObject([
+    { message: expect.stringContaining('"$after" of required type') },
+  ]);
   const deep = `{ events { nodes { ${'decision { event { '.repeat(10)} id ${'} }'.repeat(10)} } } }`;
   await expect(run(deep)).rejects.toMatchObject([{ message: expect.stringContaining('depth limit') }]);
   expect(
@@ -48,6 +52,21 @@ test('queries and mutations run over WebSocket, and a refused one leaves the con
   });
   await sluice.send('shop', {});
   await expect.poll(() => live.received).toEqual([{ type: 'EVENT_ALLOWED' }]);
+});
+
+test('evaluate gives a sample the attributes that a condition reads', async () => {
+  const sluice = await startSluice();
+  const ask = (attributes) =>
+    sluice.query('query($input: EvaluateInput!) { evaluate(input: $input) { allowed userErrors { path } } }', {
+      input: {
+        eventType: 'x',
+        attributes,
+        condition: { field: '$attributes.region', operator: 'equals', value: 'eu' },
+      },
+    });
+  expect(await ask({ region: 'eu' })).toEqual({ allowed: true, userErrors: [] });
+  expect(await ask(null)).toEqual({ allowed: false, userErrors: [] });
+  expect(await ask({ region: 1 })).toEqual({ allowed: null, userErrors: [{ path: ['attributes'] }] });
 });
 
 test('integers past 2^53 are exact in variables, literals and results', async () => {

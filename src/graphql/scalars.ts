@@ -1,4 +1,5 @@
 import { GraphQLError, Kind, type ValueNode } from 'graphql';
+import { instantOf } from '../filters/values.js';
 import { messageOf } from '../model/errors.js';
 import { checkDepth, parseStored, setKey, stringifyJson, type Json, type JsonObject } from '../model/json.js';
 import { Payload } from '../model/payload.js';
@@ -50,8 +51,10 @@ builder.scalarType('DateTime', {
   description: 'An ISO 8601 time with its zone, such as `2027-01-31T14:05:00Z`. A date alone means midnight UTC.',
   serialize: (value) => new Date(value).toISOString(),
   parseValue: (value) => {
-    const time = typeof value === 'string' && DATE_TIME.test(value) ? Date.parse(value) : NaN;
-    if (Number.isNaN(time)) throw new GraphQLError('Expected a time with its zone, such as "2027-01-31T14:05:00Z".');
+    if (typeof value !== 'string' || !DATE_TIME.test(value))
+      throw new GraphQLError('Expected a time with its zone, such as "2027-01-31T14:05:00Z".');
+    const time = Number.isNaN(instantOf(value.slice(0, 10))) ? NaN : Date.parse(value);
+    if (Number.isNaN(time)) throw new GraphQLError('There is no such date or time.');
     return time;
   },
 });

@@ -60,6 +60,7 @@ test.each([
   ['events(sourceId: "absent")', 'no event source "absent"'],
   ['events(first: 1001)', 'from 0 to 1000'],
   ['events(since: "2027-01-01T10:00")', 'with its zone'],
+  ['events(until: "2027-02-30")', 'no such date'],
   ['activity(condition: { field: "a", operator: "equal" })', 'Did you mean "equals"'],
 ])('%s is refused, not answered with an empty list', async (field, message) => {
   const sluice = await startSluice();

@@ -1,4 +1,5 @@
 // Gives a payload its type, time, duplicate keys, reference and summary.
+import { instantOf } from '../../filters/values.js';
 import type { HttpConfiguration } from '../../model/definitions.js';
 import { idText, type Attributes, type Description, type IncomingEvent } from '../../model/event.js';
 import { child, mayBeRounded, valueAt, type Json } from '../../model/json.js';
@@ -42,7 +43,7 @@ function textAt(payload: Payload, keys: readonly string[] | null): string | null
 /** A time with no zone is UTC, so that the server's own zone never matters. */
 function timeOf(value: Json | undefined): number | null {
   const match = typeof value === 'string' ? ISO_TIME.exec(value) : null;
-  if (!match) return null;
+  if (!match || Number.isNaN(instantOf(match[0].slice(0, 10)))) return null;
   const time = Date.parse(match[1] ? match[0] : `${match[0]}Z`);
   return Number.isNaN(time) ? null : time;
 }

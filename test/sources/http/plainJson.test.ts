@@ -41,6 +41,7 @@ describe('plain JSON', () => {
     ['0001-01-01T00:00:00Z', null],
     ['2024-13-01T10:00:00Z', null],
     ['version 2', null],
+    ['2027-02-30T10:00:00Z', null],
   ])('dates an event with the timestamp %s', (timestamp, time) => {
     expect(first({ timestamp }).occurredAt).toBe(time);
   });

@@ -1,7 +1,6 @@
 // What the command definitions share.
 import { InvalidArgumentError, Option, type Command } from 'commander';
-import { DURATION_PATTERN, milliseconds } from '../model/duration.js';
-import { messageOf } from '../model/errors.js';
+import { DAY, DURATION_PATTERN, milliseconds } from '../model/duration.js';
 
 type Action = (...args: unknown[]) => void | Promise<void>;
 
@@ -24,13 +23,11 @@ export function wholeNumber(least: number, most: number = 2 ** 31 - 1): (text: s
   };
 }
 
-/** In milliseconds. */
+/** In milliseconds. Node fires a timer of 25 days or more at once. */
 export function duration(text: string): number {
-  try {
-    return milliseconds(text);
-  } catch (error) {
-    throw new InvalidArgumentError(messageOf(error));
-  }
+  const length = DURATION_PATTERN.test(text) ? milliseconds(text) : 0;
+  if (length > 0 && length <= 24 * DAY) return length;
+  throw new InvalidArgumentError('Expected a duration from 1ms to 24d, such as 30m.');
 }
 
 /** An age becomes the time that long ago. */

@@ -2,7 +2,7 @@ import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { scratchFolder } from '../support/database.js';
-import { commandFor, reopen, setUp, SHOP } from './support.js';
+import { commandFor, commandWith, reopen, setUp, SHOP } from './support.js';
 
 const WORKER = [process.execPath, join(import.meta.dirname, 'worker.mjs')];
 
@@ -134,6 +134,11 @@ test('ends a command that runs out of time', async () => {
   await expect
     .poll(() => sluice.deliveries())
     .toMatchObject([{ status: 'FAILED', reason: 'The command ran out of time.' }]);
+});
+
+test('refuses a timeout that no timer can hold, which would end every command at once', async () => {
+  const { code, stderr } = await commandWith().run('consume', 'agent', '--timeout', '30d', '--', 'true');
+  expect([code, stderr]).toEqual([2, expect.stringContaining('from 1ms to 24d')]);
 });
 
 test('stops at the first delivery when the command cannot be started', async () => {

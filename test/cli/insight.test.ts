@@ -48,6 +48,34 @@ test('backtests the rules of a file without applying them', async () => {
   expect(await cli.json('backtest', '--source', 'shop')).toMatchObject({ after: { allowed: 2 }, newlyBlockedCount: 0 });
 });
 
+test('says so when the file does not declare what is being tried', async () => {
+  const { cli } = await withHistory();
+  const file = configFile({ sources: [{ ...shop('Sale'), name: 'shpo' }] });
+  expect((await cli.run('backtest', '--source', 'shop', '--file', file)).stderr).toContain('has no source "shop"');
+  expect((await cli.run('backtest', '--source', 'shpo', '--file', file)).stderr).not.toContain('the saved one');
+});
+
+test('shows what each source rule found, and the parts of one that blocked', async () => {
+  const cheap = {
+    logic: 'all',
+    rules: [
+      { field: 'total', operator: 'less_than', value: 5 },
+      { field: 'plan', operator: 'is_set' },
+    ],
+  };
+  const exclude = [
+    { type: 'payload', pointer: '/plan', pattern: 'pro' },
+    { type: 'payload', pointer: '/user/login', pattern: '*[bot]' },
+    { type: 'condition', condition: cheap },
+  ];
+  const { sluice, cli } = await setUp({ sources: [{ name: 'shop', type: 'http', filters: { exclude } }] });
+  await sluice.send('shop', { plan: 'Pro', total: 3 });
+  await expect.poll(() => sluice.activity()).toHaveLength(1);
+  const output = await cli.text('explain', '1');
+  expect(output).toMatch(/\/plan +pro +"Pro", which differs only in case\n.*\*\[bot\] +nothing\n/);
+  expect(output).toMatch(/Exclude rule 3:\n.*\n +yes +.*total.*\(found 3\)/);
+});
+
 test('previews a replay, replays, and delivers nothing twice', async () => {
   const { sluice, cli } = await withHistory();
   await sluice.apply({ sources: [shop('Pong')] });

@@ -20,6 +20,19 @@ test('sends every form of file in order, and keeps large integers', async () => 
   expect(await numbersIn(sluice)).toEqual([1, 2, 3, 4, 5, 9007199254740993n, 'é', 8, 9, 10]);
 });
 
+test('ends a comment at a carriage return alone', async () => {
+  const { cli } = await setUp(SHOP);
+  expect(await cli.json('send', 'shop', fileWith('# sales\r{"n":1}\r{"n":2}\r'))).toMatchObject({ accepted: 2 });
+});
+
+test('does not blame the input for an unknown source', async () => {
+  const { cli } = await setUp(SHOP);
+  expect(await cli.pipe(lines(1), 'send', 'shpo')).toMatchObject({
+    code: 1,
+    stderr: 'There is no source named "shpo".\n',
+  });
+});
+
 test('splits input that holds more events than one request may', async () => {
   const { cli } = await setUp(SHOP);
   const array = `[${lines(10_001).trim().replaceAll('\n', ',')}]`;

@@ -25,6 +25,8 @@ const STATUS_OF_CODE: Record<string, number> = {
 export function httpRefusal(status: number, message: string, retryAfter?: string): Error {
   if (status === 401) return new Failure(EXIT.denied, 'The server does not accept this key. Check SLUICE_TOKEN.');
   if (status === 403) return new Failure(EXIT.denied, message);
+  // These are about the source, so they must not be blamed on the file that is being sent.
+  if (status === 404 || status === 409) return new Failure(EXIT.refused, message);
   if (status === 429) return new Outage(message, (Number(retryAfter) || 1) * SECOND);
   return status >= 500 || status === 408 ? new Outage(message) : new InputError(message);
 }

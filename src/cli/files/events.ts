@@ -53,8 +53,9 @@ class EventSplitter {
     if (first === '{') return valueEnd(text, start);
     // Files that were joined with `cat` each bring their byte order mark.
     if (first === '[' || first === ']' || first === ',' || first === '\uFEFF') return start + 1;
-    const lineEnd = text.indexOf('\n', start);
-    return lineEnd === -1 ? text.length : lineEnd;
+    let end = start;
+    while (end < text.length && text[end] !== '\n' && text[end] !== '\r') end++;
+    return end;
   }
 
   /** Null for what stands between events. */

@@ -12,19 +12,20 @@ import type { FilterRule, IntegrationDefinition, SourceDefinition } from '../../
 import { found, type Api } from '../client/api.js';
 import { within } from '../failure.js';
 import { nameOf, readText } from '../files/text.js';
+import { note } from '../terminal/output.js';
 
 export class Drafts {
   readonly saved: Definitions;
-  readonly #unsaved: Definitions;
+  readonly #unsaved: Definitions | null;
 
-  private constructor(saved: Definitions, unsaved: Definitions) {
+  private constructor(saved: Definitions, unsaved: Definitions | null) {
     this.saved = saved;
     this.#unsaved = unsaved;
   }
 
   static async load(api: Api, file: string | undefined): Promise<Drafts> {
     const saved = parseConfig(await api.run(ExportConfigDocument, {}), EMPTY_STATE);
-    if (file === undefined) return new Drafts(saved, EMPTY_STATE);
+    if (file === undefined) return new Drafts(saved, null);
     const parsed = await within(nameOf(file), async () =>
       parseConfig(await readText(file), { ...saved, secrets: null }),
     );
@@ -32,11 +33,20 @@ export class Drafts {
   }
 
   source(name: string): SourceDefinition {
-    return found(this.#unsaved.sources.get(name) ?? this.saved.sources.get(name), 'source', name);
+    return this.#unsaved?.sources.get(name) ?? this.#fallBack(this.saved.sources.get(name), 'source', name);
   }
 
   integration(name: string): IntegrationDefinition {
-    return found(this.#unsaved.integrations.get(name) ?? this.saved.integrations.get(name), 'integration', name);
+    return (
+      this.#unsaved?.integrations.get(name) ?? this.#fallBack(this.saved.integrations.get(name), 'integration', name)
+    );
+  }
+
+  /** Without the warning, a misspelt name in the file would pass for a change that harms nothing. */
+  #fallBack<Item>(saved: Item | undefined, what: string, name: string): Item {
+    const item = found(saved, what, name);
+    if (this.#unsaved) note(`Warning: the file has no ${what} "${name}", so the saved one is tried.`);
+    return item;
   }
 }
 

@@ -6,6 +6,7 @@ import {
   type ExplainQuery,
   type FateFragment,
   type StepFragment,
+  type TracedRuleFragment,
 } from '../../generated/cli/graphql.js';
 import { InputError } from '../../model/errors.js';
 import { Api, found } from '../client/api.js';
@@ -41,8 +42,13 @@ async function load(api: Api, id: string, { integration, json = false }: Explain
   return { ...event, integrations: event.explanation ? await fatesOf(api, id, integration) : [] };
 }
 
-function stepLine({ depth, kind, passed, description, found: value, reason }: StepFragment): string {
-  const finding = kind === 'TEST' ? ` (found ${value ?? 'nothing'}${(reason && HINTS[reason]) ?? ''})` : '';
+function findingOf({ kind, found: value, reason }: StepFragment): string | null {
+  return kind === 'TEST' ? (value ?? 'nothing') + ((reason && HINTS[reason]) ?? '') : null;
+}
+
+function stepLine(step: StepFragment): string {
+  const { depth, kind, passed, description } = step;
+  const finding = kind === 'TEST' ? ` (found ${findingOf(step)})` : '';
   return `  ${passed ? 'yes' : 'no '}  ${'  '.repeat(depth)}${description}${finding}`;
 }
 
@@ -51,6 +57,24 @@ function printFate({ integration, reason, droppedBy, globalFilter, eventFilter, 
   const trace = droppedBy === 'GLOBAL_FILTER' ? globalFilter : droppedBy === 'EVENT_FILTER' ? eventFilter : null;
   for (const step of trace?.steps ?? []) print(stepLine(step));
   for (const { id, status } of deliveries) print(`  Delivery ${id} is ${status.toLowerCase()}.`);
+}
+
+/** A rule with several parts has no one value to show, so it is traced below the table if it blocked the event. */
+function printRules(traces: Record<'include' | 'exclude', TracedRuleFragment[]>): void {
+  const rows = (['include', 'exclude'] as const).flatMap((list) =>
+    traces[list].map(({ matched, rule, steps: [step] }) => ({
+      matches: matched ? 'yes' : 'no',
+      ...ruleCells(list, rule),
+      found: step && findingOf(step),
+    })),
+  );
+  print('');
+  printTable(rows, 'The source has no rules.');
+  const isLeftOut = traces.include.length > 0 && !traces.include.some(({ matched }) => matched);
+  for (const [index, { matched, steps }] of traces[isLeftOut ? 'include' : 'exclude'].entries()) {
+    if (steps.length > 1 && (isLeftOut || matched))
+      print('', `${isLeftOut ? 'Include' : 'Exclude'} rule ${index + 1}:`, ...steps.map(stepLine));
+  }
 }
 
 function printExplained({ explanation, integrations, ...event }: Explained): void {
@@ -62,11 +86,7 @@ function printExplained({ explanation, integrations, ...event }: Explained): voi
     Verdict: explanation?.decision.summary ?? 'It has not been decided yet.',
   });
   if (!explanation) return;
-  const rules = (['include', 'exclude'] as const).flatMap((list) =>
-    explanation[list].map(({ matched, rule }) => ({ matches: matched ? 'yes' : 'no', ...ruleCells(list, rule) })),
-  );
-  print('');
-  printTable(rules, 'The source has no rules.');
+  printRules(explanation);
   for (const fate of integrations) printFate(fate);
 }
 

@@ -4,6 +4,7 @@ import type { Message } from '../destinations/contract.js';
 import { mayActOn } from '../model/access.js';
 import type { Delivery } from '../model/delivery.js';
 import { LIMITS } from '../model/limits.js';
+import { redacted } from '../pipeline/deliver/redact.js';
 import { builder } from './builder.js';
 import type { App } from './context.js';
 import { ABOUT_DELIVERY } from './delivery.js';
@@ -41,7 +42,7 @@ const OfferRef = builder.objectRef<Offer>('DeliveryOffer').implement({
     issueRef: t.string({
       nullable: true,
       description: 'What it is about.',
-      resolve: ({ delivery }) => delivery.issueRef,
+      resolve: ({ message }) => message.event.issueRef,
     }),
     source: t.string({ description: "The name of its event's source.", resolve: ({ message }) => message.sourceName }),
     occurredAt: t.field({
@@ -61,7 +62,8 @@ const OfferRef = builder.objectRef<Offer>('DeliveryOffer').implement({
 async function* offers(app: App, integrationId: number, window: number, signal: AbortSignal): AsyncGenerator<Offer[]> {
   for await (const delivery of app.pulls.consume(integrationId, window, signal)) {
     const message = await app.messages.load(delivery);
-    if (message) yield [{ delivery, message }];
+    const integration = app.catalog.integrations.withId(integrationId);
+    if (message && integration) yield [{ delivery, message: redacted(app.catalog, integration.definition, message) }];
   }
 }
 

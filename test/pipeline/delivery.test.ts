@@ -107,6 +107,14 @@ test('rate holds back what is past it, without holding it', async () => {
   await expect.poll(() => receiver.accepted).toHaveLength(4);
 });
 
+test('under a rate, a call that hangs does not keep the next from starting', async () => {
+  const { sluice, receiver } = await withWebhook({ delivery: { rate: { limit: 1, per: '50ms' }, timeout: '1h' } });
+  receiver.answerNext('hang');
+  await sluice.send('in', series(3));
+  await expectStatuses(sluice, ['PENDING', 'DELIVERED', 'DELIVERED']);
+  await receiver.close();
+});
+
 test('what runs out of attempts, or is refused outright, fails, frees its issue, and can be sent again in bulk', async () => {
   let works = false;
   const { sluice, receiver } = await withWebhook({ delivery: { retry: { ...QUICK_RETRY, attempts: 2 } } }, ({ json }) =>

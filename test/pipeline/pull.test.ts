@@ -35,6 +35,16 @@ test('what arrived while the consumer was away comes in order per issue, no more
   await expectStatuses(sluice, ['DELIVERED', 'PENDING', 'DELIVERED', 'PENDING']);
 });
 
+test('deliveries that stand behind a long line on one issue are offered while that line waits', async () => {
+  const { sluice, consumer } = await withPull();
+  await sluice.send('in', [...series(700, () => ({ issue: 'A' })), { n: 700 }, { n: 701 }, { n: 702 }]);
+  const offers = take(consumer, 2);
+  for (const count of [2, 3, 4]) {
+    await expect.poll(() => offered(offers)).toEqual([0, 700, 701, 702].slice(0, count));
+    await answer(consumer, 'acknowledge', offers.received.at(-1).id);
+  }
+});
+
 test('two consumers never get the same delivery', async () => {
   const { sluice, consumer } = await withPull();
   const both = [take(consumer, 8), take(consumer, 8)];

@@ -186,6 +186,8 @@ export class Lane {
     const options = optionsOf(this.#integration.definition);
     const startedAt = Date.now();
     this.#pace.count(options.rate, startedAt);
+    // Only now is it known when the rate has room again, and the answer may be long in coming.
+    if (options.rate) this.#worker.wake();
     this.#send ??= createSender(this.#tools, this.#integration, lease);
     this.#sending++;
     const outcome = await (message ? this.#send(message) : Promise.resolve(NO_BODY)).finally(() => this.#sending--);

@@ -15,6 +15,10 @@ import { Pace } from './pace.js';
 import type { DeliveryWatch } from './watch.js';
 
 const MOST_OFFERED = 10_000;
+/** A search for due deliveries that needs a longer page than this is a deep one. */
+const SHALLOW_PAGE = 64;
+/** A deep search holds the write lock, so the next one waits this many times as long as it took. */
+const REST_FACTOR = 4;
 const NOT_ACKNOWLEDGED: Outcome = { kind: 'failed', status: null, message: 'It was not acknowledged in time.' };
 
 /** Records a consumer's answer, or its silence, on deliveries read in this transaction. */
@@ -34,6 +38,29 @@ export function recordAnswers(
   return recordAttempts(tx, attempts);
 }
 
+/** Finds a consumer's due deliveries. They may stand behind any number that wait for their issue or their time. */
+class Search {
+  #restsUntil = 0;
+
+  /** `nextAt` is when a search could find more with nothing else having changed. */
+  async run(tx: Tx, integrationId: number, room: number): Promise<{ due: Delivery[]; nextAt: number }> {
+    const startedAt = Date.now();
+    const backlog = new Backlog(integrationId);
+    const due: Delivery[] = [];
+    let isDeep = false;
+    for (let page = room; due.length < room; page = Math.min(page * 4, 1000)) {
+      await backlog.fill(tx.sql, tx.now, page);
+      for (let next; due.length < room && (next = backlog.take(tx.now));) due.push(next);
+      if (due.length === room || !backlog.needsFill(tx.now)) break;
+      isDeep ||= page >= SHALLOW_PAGE;
+      if (isDeep && startedAt < this.#restsUntil)
+        return { due, nextAt: Math.min(this.#restsUntil, backlog.nextDueAt ?? Infinity) };
+    }
+    if (isDeep) this.#restsUntil = Date.now() + (Date.now() - startedAt) * REST_FACTOR;
+    return { due, nextAt: due.length < room ? (backlog.nextDueAt ?? Infinity) : Infinity };
+  }
+}
+
 interface Claim {
   offers: Delivery[];
   /** Milliseconds until something may become due by itself. */
@@ -44,6 +71,7 @@ interface Claim {
 async function claim(
   tx: Tx,
   integration: Integration,
+  search: Search,
   held: ReadonlyMap<number, number>,
   window: number,
   pace: number,
@@ -61,13 +89,7 @@ async function claim(
   const stillHeld = out.filter(({ id, attempts }) => held.get(id) === attempts);
   const room = Math.min(window - stillHeld.length, concurrency - out.length, pace);
 
-  const backlog = new Backlog(integration.id);
-  const due: Delivery[] = [];
-  for (let page = room; due.length < room; page = Math.min(page * 4, 1000)) {
-    await backlog.fill(tx.sql, tx.now, page);
-    for (let next; due.length < room && (next = backlog.take(tx.now));) due.push(next);
-    if (!backlog.needsFill(tx.now)) break;
-  }
+  const { due, nextAt: searchAt } = await search.run(tx, integration.id, room);
   if (due.length > 0) await admit(tx, integration, due);
   const offers = due.filter(({ state, sealed }) => state === 'pending' && sealed);
   for (const offer of offers)
@@ -75,7 +97,7 @@ async function claim(
   await saveDeliveries(tx.sql, offers);
 
   const deadlines = [...out, ...offers].map(({ dueAt }) => dueAt);
-  const nextAt = Math.min(...deadlines, due.length < room ? (backlog.nextDueAt ?? Infinity) : Infinity);
+  const nextAt = Math.min(...deadlines, searchAt);
   return { offers, stillHeld, nextIn: nextAt === Infinity ? null : nextAt - tx.now };
 }
 
@@ -101,6 +123,7 @@ export class Pulls {
     this.#bells.set(integrationId, bells.add(bell));
     this.#paces.set(integrationId, pace);
     signal.addEventListener('abort', () => bell.ring());
+    const search = new Search();
     let held = new Map<number, number>();
     try {
       for (let failures = 0; !signal.aborted;) {
@@ -113,7 +136,8 @@ export class Pulls {
         const claimed = await store.journal
           .run(async (tx) => {
             // A consumer that has gone is offered nothing, since an offer is charged and holds up its issue.
-            const result = await claim(tx, integration, held, signal.aborted ? 0 : window, pace.room(rate, Date.now()));
+            const most = signal.aborted ? 0 : window;
+            const result = await claim(tx, integration, search, held, most, pace.room(rate, Date.now()));
             for (const _ of result.offers) pace.count(rate, Date.now());
             return result;
           })

@@ -13,6 +13,7 @@ import type { Ingest } from '../ingest/ingest.js';
 import type { Lease } from '../leases.js';
 import type { Integration, Source } from '../resources.js';
 import { optionsOf } from './options.js';
+import { redacted } from './redact.js';
 
 export interface SenderTools extends Core {
   ingest: Ingest;
@@ -89,7 +90,7 @@ export function targetOf({ catalog }: Core, { definition, row }: Integration): s
   return stringifyJson([definition.destination, definition.enabled, row.ownSecret, secrets]);
 }
 
-export function createSender(tools: SenderTools, integration: Integration, lease: Lease): Sender {
+function senderFor(tools: SenderTools, integration: Integration, lease: Lease): Sender {
   const { definition, ownSecret: ownSigningKeys } = integration;
   const { destination } = definition;
   const secret = (name: string): string | undefined => tools.catalog.secret(name);
@@ -106,4 +107,9 @@ export function createSender(tools: SenderTools, integration: Integration, lease
     if (outcome.kind !== 'delivered' || !outcome.reply) return outcome;
     return { ...outcome, note: await storeReply(tools, lease, replySource, message, outcome.reply) };
   };
+}
+
+export function createSender(tools: SenderTools, integration: Integration, lease: Lease): Sender {
+  const send = senderFor(tools, integration, lease);
+  return (message) => send(redacted(tools.catalog, integration.definition, message));
 }

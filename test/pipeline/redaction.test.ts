@@ -1,0 +1,53 @@
+import { hash } from 'node:crypto';
+import { expect, test } from 'vitest';
+import { startReceiver } from '../fakes/receiver.js';
+import { startSluice } from '../support/server.js';
+import { withWebhook } from './setUp.js';
+
+const CALL = { type: 'track', event: 'Purchase', userId: 'ada@example.com', card: '4242' };
+const DIGEST = hash('sha256', CALL.userId);
+
+test.each([
+  [{ hash: 'userId' }, DIGEST],
+  [{ remove: 'userId' }, undefined],
+  [{ remove: 'card' }, CALL.userId],
+])('after the step %j, ce-subject is %s', async (step, subject) => {
+  const { sluice, receiver } = await withWebhook({ steps: [step] });
+  await sluice.send('in', CALL);
+  await expect.poll(() => receiver.requests.map(({ headers }) => headers['ce-subject'])).toEqual([subject]);
+  expect((await sluice.events())[0].issueRef).toBe(CALL.userId);
+});
+
+test('a pull consumer and a chained source get the hashed reference, of a burst too', async () => {
+  const sluice = await startSluice();
+  const common = { sources: ['in'], steps: [{ hash: 'userId' }], guards: { debounce: { quiet: '10ms' } } };
+  await sluice.apply({
+    sources: ['in', 'next'].map((name) => ({ name, type: 'http' })),
+    integrations: [
+      { name: 'pulled', ...common },
+      { name: 'chained', ...common, destination: { type: 'source', source: 'next' } },
+    ],
+  });
+  const offers = sluice.subscribe('subscription { deliveries(integrationId: "pulled") { issueRef } }');
+  await sluice.send('in', CALL);
+  await expect.poll(() => offers.received).toEqual([{ issueRef: DIGEST }]);
+  await expect.poll(async () => (await sluice.events()).map(({ issueRef }) => issueRef)).toEqual([CALL.userId, DIGEST]);
+});
+
+test("Slack's default text does not quote a field that a step has removed", async () => {
+  const [sluice, slack] = await Promise.all([startSluice(), startReceiver()]);
+  const source = await sluice.createSource('repo', 'GITHUB');
+  await sluice.setSecret('slack', slack.url);
+  const destination = { type: 'slack', urlSecret: 'slack' };
+  await sluice.apply({
+    integrations: [{ name: 'out', sources: ['repo'], steps: [{ remove: 'comment.body' }], destination }],
+  });
+  await sluice.sendWebhook(source, 'issue_comment', {
+    action: 'created',
+    repository: { id: 1, full_name: 'acme/app' },
+    issue: { number: 7, title: 'Cannot log in' },
+    comment: { id: 2, body: 'My password is hunter2', user: { login: 'ada' } },
+    sender: { login: 'ada' },
+  });
+  await expect.poll(() => slack.requests.map(({ json }) => json.text)).toEqual(['Comment added by ada: Cannot log in']);
+});

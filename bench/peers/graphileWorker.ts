@@ -1,8 +1,8 @@
-// graphile-worker with the batching that its performance guide advises: `addJobs` in, a local queue out, and
-// completions written together. Logging is off. It is woken by NOTIFY.
+// graphile-worker with the batching that its performance guide advises: a local queue out, `addJobs` in when
+// inserts are grouped, and completions written together. Logging is off. It is woken by NOTIFY.
 import { Logger, makeWorkerUtils, run } from 'graphile-worker';
 import { serveIntake } from './intake.js';
-import { BATCH, CONCURRENCY, deliver, groupCommit, type Body } from './job.js';
+import { BATCH, CONCURRENCY, deliver, groupCommit, GROUPED, type Body } from './job.js';
 
 const connectionString = process.env.DATABASE_URL;
 const logger = new Logger(() => () => {});
@@ -22,4 +22,6 @@ await run({
   },
 });
 const queue = await makeWorkerUtils({ connectionString, logger });
-serveIntake(groupCommit((bodies) => queue.addJobs(bodies.map((payload) => ({ identifier: 'deliver', payload })))));
+const addEach = async (payload: Body): Promise<void> => void (await queue.addJob('deliver', payload));
+const addAll = groupCommit((bodies) => queue.addJobs(bodies.map((payload) => ({ identifier: 'deliver', payload }))));
+serveIntake(GROUPED ? addAll : addEach);

@@ -10,6 +10,7 @@ export interface Body {
 }
 
 export const CONCURRENCY = Number(process.env.CONCURRENCY);
+export const GROUPED = process.env.GROUPED === 'true';
 export const BATCH = 500;
 const receiver = new Pool(process.env.RECEIVER_URL!, { connections: CONCURRENCY });
 const key = Buffer.from(process.env.SIGNING_KEY!.replace('whsec_', ''), 'base64');

@@ -10,12 +10,22 @@ import type { Options } from '../support/scenario.js';
 import { DATABASES, startSluice, TOKEN } from '../support/sluice.js';
 import { REAL, SMALL } from '../support/workloads.js';
 
-const QUEUES = [
-  { name: 'pg-boss', file: 'pgBoss.ts' },
-  { name: 'graphile-worker', file: 'graphileWorker.ts' },
-];
+interface Queue {
+  name: string;
+  file: string;
+  /** Whether requests share inserts, which takes code of one's own in front of the queue. Workers always batch. */
+  grouped: boolean;
+}
 
-async function startQueue(name: string, file: string, receiver: Receiver): Promise<Server> {
+const QUEUES: Queue[] = [false, true].flatMap((grouped) => {
+  const intake = grouped ? 'inserts grouped by hand' : 'one insert a request';
+  return [
+    { name: `pg-boss, ${intake}`, file: 'pgBoss.ts', grouped },
+    { name: `graphile-worker, ${intake}`, file: 'graphileWorker.ts', grouped },
+  ];
+});
+
+async function startQueue({ name, file, grouped }: Queue, receiver: Receiver): Promise<Server> {
   const postgres = await startPostgres();
   const env = {
     TOKEN,
@@ -23,6 +33,7 @@ async function startQueue(name: string, file: string, receiver: Receiver): Promi
     DATABASE_URL: postgres.url,
     RECEIVER_URL: receiver.url,
     CONCURRENCY: String(CONCURRENCY),
+    GROUPED: String(grouped),
   };
   const peer = await startPeer(name, file, env);
   return { ...peer, pids: [...peer.pids, postgres.pid] };
@@ -38,20 +49,22 @@ export async function* delivery(options: Options): AsyncGenerator<Row> {
       await receiver.connect(sluice, workload);
       servers.push(sluice);
     }
-    for (const { name, file } of QUEUES) servers.push(await startQueue(name, file, receiver));
+    for (const queue of QUEUES) servers.push(await startQueue(queue, receiver));
 
     const sides = servers.map((server) => {
       const next = workload.events(options.seed);
       return () => receiver.passThrough(server, Array.from({ length: count }, next));
     });
     const results = await interleave(options, sides, 3);
-    const queues = QUEUES.map(({ name }, index) => ({ name, rates: results[DATABASES.length + index]! }));
+    const queues = QUEUES.map((queue, index) => ({ ...queue, rates: results[DATABASES.length + index]! }));
     queues.sort((a, b) => medianOf(b.rates) - medianOf(a.rates));
     for (const [index, database] of DATABASES.entries()) {
       const work = `HTTP in to HTTP out, ${workload.label}, ${database}`;
-      // The target is set against the faster queue.
-      for (const [rank, { name, rates }] of queues.entries())
-        yield rateRow(work, results[index]!, name, rates, rank === 0 ? 4 : undefined);
+      // The target is set against the faster queue, in each set-up.
+      for (const grouped of [false, true]) {
+        const { name, rates } = queues.find((queue) => queue.grouped === grouped)!;
+        yield rateRow(work, results[index]!, name, rates, 4);
+      }
     }
     await cleanUp();
   }

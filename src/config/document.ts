@@ -63,7 +63,7 @@ class ConfigReader {
     if (!source) return;
     const type = this.#current.sources.get(name)?.type ?? source.type;
     if (type !== source.type) {
-      const message = `${quoted(name)} is a ${type} source, and a source's type cannot change. Use another name.`;
+      const message = `${quoted(name)} is of type ${type}, and a source's type cannot change. Use another name.`;
       this.#problems.add(message, [...path, kind ? 'kind' : 'type']);
     }
     this.#require('secret', secretsNamed(source), this.#current.secrets, path);

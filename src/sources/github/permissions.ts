@@ -1,4 +1,6 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { LRUCache } from 'lru-cache';
+import { PollError } from '../contract.js';
 import { isNotFound, type GitHubClient } from './client.js';
 import type { QueryProblem } from './failures.js';
 import { permissionsQuery } from './queries.js';
@@ -7,6 +9,8 @@ const FRESH_MS = 10 * 60_000;
 /** How long an answer may still stand in when GitHub cannot be asked. */
 const STALE_MS = 24 * 60 * 60_000;
 const LOGINS_PER_QUERY = 50;
+/** Milliseconds before each further try of a webhook's look-up. */
+const RETRY_DELAYS = [100, 500];
 
 /** Null when the credential may not see the repository's collaborators. */
 export type Permission = string | null;
@@ -15,6 +19,10 @@ type Collaborators = { edges: ({ permission: string; node: { login: string } } |
 
 function isRefusal(problem: QueryProblem): boolean {
   return isNotFound(problem) || problem.type === 'FORBIDDEN' || problem.type === 'INSUFFICIENT_SCOPES';
+}
+
+function isPassing(error: unknown): boolean {
+  return error instanceof PollError && (error.fault === 'unreachable' || error.fault === 'bad-response');
 }
 
 /** An App is not a collaborator, and a deleted account has no access. */
@@ -54,7 +62,7 @@ export class Permissions {
     const key = cacheKey(repository, login);
     let lookUp = this.#pending.get(key);
     if (!lookUp) {
-      lookUp = this.refresh(repository, [login], AbortSignal.timeout(timeout)).finally(() => this.#pending.delete(key));
+      lookUp = this.#insist(repository, login, AbortSignal.timeout(timeout)).finally(() => this.#pending.delete(key));
       this.#pending.set(key, lookUp);
     }
     return lookUp;
@@ -62,6 +70,19 @@ export class Permissions {
 
   isDue(repository: string, login: string): boolean {
     return canCollaborate(login) && !this.#cached(repository, login, FRESH_MS);
+  }
+
+  /** A webhook stored with no permission may be blocked for good, since a poll takes it for the same event. */
+  async #insist(repository: string, login: string, signal: AbortSignal): Promise<void> {
+    for (const delay of RETRY_DELAYS) {
+      try {
+        return await this.refresh(repository, [login], signal);
+      } catch (error) {
+        if (!isPassing(error)) throw error;
+      }
+      await sleep(delay, null, { signal });
+    }
+    return this.refresh(repository, [login], signal);
   }
 
   #cached(repository: string, login: string, maxAge: number): { permission: Permission } | undefined {

@@ -312,6 +312,19 @@ describe('user.permission', () => {
     expect(github.queries).toHaveLength(2);
   });
 
+  test.each([
+    [['502', 'reset'], 'write', 3],
+    [['truncated'], 'write', 2],
+    [['500', '500', '500'], null, 3],
+    [['rate-limited'], null, 1],
+  ] as const)('of a webhook whose look-up meets %j is %s, after %i requests', async (faults, permission, requests) => {
+    const { github, repository, source } = await setUp();
+    repository.collaborators = { ann: 'WRITE' };
+    github.fail(...faults);
+    expect(permissions(await source.connector.complete(webhookBy(repository, 'ann')))).toEqual([permission]);
+    expect(github.queries).toHaveLength(requests);
+  });
+
   test('is refreshed when old; when that fails it is the stale value, or null', async () => {
     const { github, repository, source } = await setUp();
     const complete = async (login) => permissions(await source.connector.complete(webhookBy(repository, login)))[0];

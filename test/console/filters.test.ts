@@ -121,6 +121,26 @@ test("a save does not overwrite someone else's, and keeps the edits", async () =
   expect((await sluice.query(FILTERS)).filters.exclude).toHaveLength(3);
 });
 
+test("a rule whose form is open is not saved over the one that someone else's save put in its place", async () => {
+  const sluice = await spawnSluice();
+  const other = { type: 'EVENT_TYPE', pattern: 'Ping' };
+  const condition = { field: 'total', operator: 'equals', value: 5 };
+  await sluice.createSource('app', 'HTTP', { filters: { exclude: [{ type: 'CONDITION', condition }, other] } });
+  const page = await openConsole(sluice, '/sources/app/filters');
+  await button(page, 'Edit').first().click();
+  await combobox(page, 'Value').fill('6');
+  await sluice.mutate(
+    'mutation { updateFilters(input: { sourceId: "app", filters: { exclude: [{ type: EVENT_TYPE, pattern: "Ping" }] } }) { userErrors { message } } }',
+  );
+  await page.waitForResponse(async (response) => (await response.text()).includes('"revision":2'));
+  await button(page, 'Save').click();
+  await see(page.getByRole('alert'), 'Not saved: someone else');
+  await see(panel(page, 'Exclude Rules'), '"value":6');
+  expect((await sluice.query(FILTERS)).filters.exclude).toEqual([{ pointer: null, pattern: 'Ping' }]);
+  await button(page, 'Discard').click();
+  expect(await rowsOf(panel(page, 'Exclude Rules'))).toHaveLength(1);
+});
+
 test("the Info tab saves a source's settings and enrichment", async () => {
   const sluice = await spawnSluice();
   await sluice.createSource('app', 'GITHUB');

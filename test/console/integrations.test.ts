@@ -135,3 +135,17 @@ test('a guard set here holds deliveries, which are released, retried and discard
     .toEqual(['HTTP 500', 'HTTP 200']);
   expect(receiver.accepted.map(({ json }) => json.userId)).toEqual(['u1', 'u2']);
 });
+
+test("the preview offers only events that the source allowed, and the overview's shares add up", async () => {
+  const sluice = await withShop({ name: 'crm', sources: ['shop'], destination: { type: 'pull' } });
+  const byBots = Array.from({ length: 7 }, () => ({ event: 'Ping', user: { login: 'ci[bot]' } }));
+  await sluice.send('shop', [purchase('u1'), ...byBots]);
+  await expect.poll(() => sluice.activity()).toHaveLength(8);
+  const page = await openConsole(sluice, '/integrations/crm');
+  await see(panel(page, 'Live preview'), 'Passes');
+  await combobox(page, 'Sample event').click();
+  expect(await page.getByRole('option').allInnerTexts()).toEqual([expect.stringContaining('Purchase')]);
+  await page.goto(sluice.url);
+  await see(page, '13% of all events');
+  await see(page, '87% of all events');
+});

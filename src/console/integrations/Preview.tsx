@@ -37,7 +37,7 @@ export function Preview({ parts, of }: Props): ReactNode {
         />
       )}
       {sourceId && (
-        <Loaded answer={answer}>{({ events }) => <Sample events={events.nodes} parts={parts} of={of} />}</Loaded>
+        <Loaded answer={answer}>{({ activity }) => <Sample entries={activity.nodes} parts={parts} of={of} />}</Loaded>
       )}
     </Panel>
   );
@@ -48,9 +48,11 @@ function conditionFor({ filters, eventFilters }: Parts, eventType: string): Json
   return rules.length > 1 ? { logic: 'all', rules } : (rules[0] ?? null);
 }
 
-function Sample({ events, parts, of }: Props & { events: SamplesQuery['events']['nodes'] }): ReactNode {
+/** An integration meets only the events that its source allowed. A replay can allow one twice. */
+function Sample({ entries, parts, of }: Props & { entries: SamplesQuery['activity']['nodes'] }): ReactNode {
+  const summaries = new Map(entries.flatMap(({ event }) => (event ? [[event.id, event.summary]] : [])));
   const [chosen, setChosen] = useState<string | null>(null);
-  const id = (events.find((each) => each.id === chosen) ?? events[0])?.id;
+  const id = chosen && summaries.has(chosen) ? chosen : [...summaries.keys()][0];
   const sample = useAnswer(SampleDocument, { id: id ?? '' }, { pause: !id });
   const event = sample.data?.event;
   const input = event && {
@@ -64,7 +66,7 @@ function Sample({ events, parts, of }: Props & { events: SamplesQuery['events'][
   if (!id)
     return (
       <Text size="sm" c="dimmed">
-        This source has no events yet. The preview starts with its first.
+        This source has allowed no event yet. The preview starts with the first.
       </Text>
     );
   return (
@@ -75,7 +77,7 @@ function Sample({ events, parts, of }: Props & { events: SamplesQuery['events'][
         searchable
         value={id}
         onChange={setChosen}
-        data={events.map((each) => ({ value: each.id, label: `${each.id} · ${each.summary}` }))}
+        data={[...summaries].map(([value, summary]) => ({ value, label: `${value} · ${summary}` }))}
       />
       <Loaded answer={sample.error ? { ...sample, data: undefined } : answer}>
         {({ evaluate: { allowed, matchedRule, output, trace, userErrors } }) => (

@@ -4,6 +4,7 @@ import { useNavigate } from 'react-router';
 import { DeleteIntegrationDocument, RotateSigningKeyDocument } from '../../generated/console/graphql.js';
 import { useAction } from '../api/useAction.js';
 import { ConfirmButton } from '../ui/buttons.js';
+import { AFTER_DELETING } from '../ui/EditForm.js';
 import { objectOf, withKey } from '../ui/forms.js';
 import { Panel } from '../ui/layout.js';
 import { ObjectFields, useSourceNames, type FieldSpec } from '../ui/ObjectFields.js';
@@ -36,10 +37,12 @@ export function SettingsTab({
   const navigate = useNavigate();
   const { run } = useAction({ notify: true });
   const [signingKey, setSigningKey] = useState<string | null>();
+  const { type, signingSecret } = objectOf(destination);
   const rotate = async (): Promise<void> =>
     setSigningKey((await run(RotateSigningKeyDocument, { id: name }))?.signingKey);
   async function remove(): Promise<void> {
-    if (await run(DeleteIntegrationDocument, { id: name }, `Deleted ${name}.`)) await navigate('/integrations');
+    if (await run(DeleteIntegrationDocument, { id: name }, `Deleted ${name}.`))
+      await navigate('/integrations', AFTER_DELETING);
   }
   return (
     <>
@@ -71,12 +74,14 @@ export function SettingsTab({
       </Panel>
       <Panel title="Manage">
         <Group gap="xs">
-          <ConfirmButton
-            verb="Rotate signing key"
-            question="Make a new signing key?"
-            consequence="The present key goes on signing beside the new one, until the next rotation."
-            onConfirm={rotate}
-          />
+          {type === 'webhook' && !signingSecret && (
+            <ConfirmButton
+              verb="Rotate signing key"
+              question="Make a new signing key?"
+              consequence="The present key goes on signing beside the new one, until the next rotation."
+              onConfirm={rotate}
+            />
+          )}
           <ConfirmButton
             verb="Delete integration"
             c="var(--bad)"

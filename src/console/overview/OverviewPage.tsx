@@ -111,16 +111,16 @@ function Counts({ overview }: OverviewQuery): ReactNode {
   const { allowed, blocked, delivered, callsSaved, buckets, bucketHours, blockingRules, noisiestActors } = overview;
   const canEdit = useCanEdit();
   const navigate = useNavigate();
-  const share = (part: number): string =>
-    allowed + blocked > 0
-      ? `${Math.round((100 * part) / (allowed + blocked))}% of all events`
-      : 'No events in this period';
+  // Rounded once, so that the two shares add up to 100.
+  const percentAllowed = Math.round((100 * allowed) / (allowed + blocked));
+  const share = (percent: number): string =>
+    allowed + blocked > 0 ? `${percent}% of all events` : 'No events in this period';
   const filtersOf = ({ name }: { name: string }): ReactNode => <NameLink of="sources" name={name} tab="filters" />;
   return (
     <>
       <SimpleGrid cols={{ base: 2, md: 4 }}>
-        <Figure label="Allowed" value={allowed} about={share(allowed)} />
-        <Figure label="Blocked" value={blocked} about={share(blocked)} />
+        <Figure label="Allowed" value={allowed} about={share(percentAllowed)} />
+        <Figure label="Blocked" value={blocked} about={share(100 - percentAllowed)} />
         <Figure label="Delivered" value={delivered} about="Taken by destinations" />
         <Figure label="Calls saved" value={callsSaved} about="Against forwarding everything" />
       </SimpleGrid>

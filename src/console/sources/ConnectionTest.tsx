@@ -8,7 +8,7 @@ import { Problems } from '../ui/states.js';
 
 const MOST_NAMED = 5;
 
-/** `prepare` gives the settings to try, or null if it could not. */
+/** `prepare` gives the settings to try, or null if it could not. A `key` made of them clears an outdated result. */
 export function ConnectionTest({
   prepare,
 }: {

@@ -44,10 +44,13 @@ function useDrafted({ include, exclude }: Source['filters']): Source['filters'] 
   return rule && !exclude.some((each) => isSame(each, rule)) ? { include, exclude: [...exclude, rule] } : undefined;
 }
 
-export function FiltersTab({ source }: { source: Source }): ReactNode {
+export function FiltersTab({ source: latest }: { source: Source }): ReactNode {
+  const [open, setOpen] = useState<(OpenRule & { list: 'include' | 'exclude' }) | null>(null);
+  // An open form knows its rule by position, so someone else's save must not move the rules under it.
+  const [source, setSource] = useState(latest);
+  if (!open && source !== latest) setSource(latest);
   const { name: sourceId, filters: saved } = source;
   const draft = useDraft(saved, source.revision, useDrafted(saved));
-  const [open, setOpen] = useState<(OpenRule & { list: 'include' | 'exclude' }) | null>(null);
   // A rule that is filled in counts, even while its form is open: it is what the user sees.
   const filters =
     open && isComplete(open.rule)

@@ -9,12 +9,12 @@ import {
   UpdateSourceDocument,
   type SourceDetailFragment as Source,
 } from '../../generated/console/graphql.js';
-import type { Json, JsonObject } from '../../model/json.js';
+import { stringifyJson, type Json, type JsonObject } from '../../model/json.js';
 import { useAction } from '../api/useAction.js';
 import { useCanEdit } from '../shell/viewer.js';
 import { ConfirmButton } from '../ui/buttons.js';
-import { EditForm, UnsavedGuard } from '../ui/EditForm.js';
-import { listOf, objectOf, textOf, useDraft } from '../ui/forms.js';
+import { AFTER_DELETING, EditForm, UnsavedGuard } from '../ui/EditForm.js';
+import { listOf, objectOf, textOf, useDraft, type Draft } from '../ui/forms.js';
 import { Facts, Panel } from '../ui/layout.js';
 import { ObjectFields, type FieldSpec } from '../ui/ObjectFields.js';
 import { ShownOnce } from '../ui/ShownOnce.js';
@@ -43,8 +43,21 @@ const SERVICE_FIELDS: (FieldSpec & { key: keyof Source })[] = [
   },
 ];
 
+interface Editable {
+  configuration: JsonObject;
+  settings: JsonObject;
+  enrich: Json;
+}
+
 export function InfoTab({ source }: { source: Source }): ReactNode {
   const { health, integrations, revision } = source;
+  const offered = KINDS[source.sourceType].service ? SERVICE_FIELDS : [];
+  const stored: Editable = {
+    configuration: objectOf(source.configuration),
+    settings: Object.fromEntries(offered.map(({ key }) => [key, source[key]])) as JsonObject,
+    enrich: listOf(source.enrich).length > 0 ? source.enrich : null,
+  };
+  const draft = useDraft(stored, revision);
   return (
     <Grid>
       <Grid.Col span={{ base: 12, lg: 5 }} order={{ lg: 2 }}>
@@ -70,28 +83,29 @@ export function InfoTab({ source }: { source: Source }): ReactNode {
             />
           </Panel>
           <Intake source={source} />
-          {useCanEdit() && <Manage source={source} />}
+          {useCanEdit() && <Manage source={source} isDirty={draft.isDirty} />}
         </Stack>
       </Grid.Col>
       <Grid.Col span={{ base: 12, lg: 7 }}>
-        <Settings source={source} />
+        <Settings source={source} offered={offered} draft={draft} />
       </Grid.Col>
     </Grid>
   );
 }
 
-function Settings({ source }: { source: Source }): ReactNode {
+function Settings({
+  source,
+  offered,
+  draft,
+}: {
+  source: Source;
+  offered: FieldSpec[];
+  draft: Draft<Editable>;
+}): ReactNode {
   const { name, sourceType } = source;
   const { fields, service } = KINDS[sourceType];
-  const offered = service ? SERVICE_FIELDS : [];
-  const stored = {
-    configuration: objectOf(source.configuration),
-    settings: Object.fromEntries(offered.map(({ key }) => [key, source[key]])) as JsonObject,
-    enrich: (listOf(source.enrich).length > 0 ? source.enrich : null) as Json,
-  };
-  const draft = useDraft(stored, source.revision);
   const { configuration, settings, enrich } = draft.value;
-  const change = (changes: Partial<typeof stored>): void => draft.set({ ...draft.value, ...changes });
+  const change = (changes: Partial<Editable>): void => draft.set({ ...draft.value, ...changes });
   const action = useAction();
   async function save(): Promise<void> {
     // Null resets a setting whose field was emptied.
@@ -108,6 +122,7 @@ function Settings({ source }: { source: Source }): ReactNode {
         {service && <ObjectFields fields={offered} value={settings} onChange={(next) => change({ settings: next })} />}
         {service && (
           <ConnectionTest
+            key={stringifyJson([configuration, settings.secretName])}
             prepare={() => ({ sourceType, configuration, secretName: textOf(settings.secretName) || null })}
           />
         )}
@@ -127,12 +142,14 @@ function Settings({ source }: { source: Source }): ReactNode {
   );
 }
 
-function Manage({ source: { name: id, enabled, sourceType, signingSecret } }: { source: Source }): ReactNode {
+/** Disabling and enabling make a revision, on which unsaved edits would no longer be based. */
+function Manage({ source, isDirty }: { source: Source; isDirty: boolean }): ReactNode {
+  const { name: id, enabled, sourceType, signingSecret } = source;
   const navigate = useNavigate();
   const { run } = useAction({ notify: true });
   const [secret, setSecret] = useState<string | null>();
   async function remove(): Promise<void> {
-    if (await run(DeleteSourceDocument, { id }, `Deleted ${id}.`)) await navigate('/sources');
+    if (await run(DeleteSourceDocument, { id }, `Deleted ${id}.`)) await navigate('/sources', AFTER_DELETING);
   }
   return (
     <Panel title="Manage">
@@ -151,12 +168,13 @@ function Manage({ source: { name: id, enabled, sourceType, signingSecret } }: { 
           <ConfirmButton
             size="xs"
             verb="Disable"
+            disabled={isDirty}
             question={`Disable ${id}?`}
             consequence="It refuses events and is not polled, until you enable it again."
             onConfirm={() => run(DisableSourceDocument, { id })}
           />
         ) : (
-          <Button size="xs" onClick={() => void run(EnableSourceDocument, { id })}>
+          <Button size="xs" disabled={isDirty} onClick={() => void run(EnableSourceDocument, { id })}>
             Enable
           </Button>
         )}

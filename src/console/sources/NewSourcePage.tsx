@@ -8,7 +8,7 @@ import {
   type SourceType,
   type TestConnectionInput,
 } from '../../generated/console/graphql.js';
-import type { JsonObject } from '../../model/json.js';
+import { stringifyJson, type JsonObject } from '../../model/json.js';
 import { useAnswer } from '../api/queries.js';
 import { useAction } from '../api/useAction.js';
 import { Choices } from '../ui/Choices.js';
@@ -152,7 +152,7 @@ function Form({
             checked={backfill}
             onChange={(event) => setBackfill(event.target.checked)}
           />
-          <ConnectionTest prepare={prepare} />
+          <ConnectionTest key={stringifyJson([configuration, token, credential])} prepare={prepare} />
         </Panel>
       )}
       <Problems problems={problems} />

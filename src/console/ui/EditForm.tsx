@@ -2,17 +2,23 @@ import { Button, Fieldset, Group, Stack, Text } from '@mantine/core';
 import { useWindowEvent } from '@mantine/hooks';
 import { Fragment, useState, type KeyboardEvent, type ReactNode } from 'react';
 import { useBlocker } from 'react-router';
-import type { Action } from '../api/useAction.js';
+import type { Action, Problem } from '../api/useAction.js';
 import { useCanEdit } from '../shell/viewer.js';
 import { ConfirmDialog } from './buttons.js';
 import { submitting } from './forms.js';
 import { Problems } from './states.js';
 
+/** Options for `navigate` once the thing is deleted, when its edits are no longer worth a question. */
+export const AFTER_DELETING = { state: 'deleted' };
+
 /** Asks before unsaved edits are lost. Addresses that start with `within` keep them. */
 export function UnsavedGuard({ isDirty, within }: { isDirty: boolean; within?: string }): ReactNode {
   const blocker = useBlocker(
-    ({ currentLocation, nextLocation: { pathname } }) =>
-      isDirty && pathname !== currentLocation.pathname && !(within && pathname.startsWith(within)),
+    ({ currentLocation, nextLocation: { pathname, state } }) =>
+      isDirty &&
+      state !== AFTER_DELETING.state &&
+      pathname !== currentLocation.pathname &&
+      !(within && pathname.startsWith(within)),
   );
   useWindowEvent('beforeunload', (event) => isDirty && event.preventDefault());
   return (
@@ -31,6 +37,14 @@ export function UnsavedGuard({ isDirty, within }: { isDirty: boolean; within?: s
 /** Saved rules act on live events at once, so Enter in a half-filled field must not save them. */
 function ignoreEnter(event: KeyboardEvent): void {
   if (event.key === 'Enter' && event.target instanceof HTMLInputElement) event.preventDefault();
+}
+
+const CONFLICT =
+  'Not saved: someone else has saved a newer revision. Discard your edits to see it, and make them again.';
+
+/** The API's own words for a conflict are meant for programs. */
+function reworded(problem: Problem): Problem {
+  return problem.path?.includes('expectedRevision') ? { message: CONFLICT } : problem;
 }
 
 interface Props {
@@ -62,7 +76,7 @@ export function EditForm({ isDirty, action, onSave, onDiscard, hidesControls, ch
       </Fieldset>
       {canEdit && (
         <Stack className="panel save-bar" mod={{ dirty: isDirty }} gap="xs" pos={isDirty ? undefined : 'static'}>
-          <Problems problems={action.problems} />
+          <Problems problems={action.problems.map(reworded)} />
           <Group gap="xs">
             <Text size="sm" c={isDirty ? undefined : 'dimmed'} flex={1} role="status">
               {isDirty ? 'Unsaved changes' : 'No unsaved changes'}

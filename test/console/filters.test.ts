@@ -135,10 +135,18 @@ test("a rule whose form is open is not saved over the one that someone else's sa
   await page.waitForResponse(async (response) => (await response.text()).includes('"revision":2'));
   await button(page, 'Save').click();
   await see(page.getByRole('alert'), 'Not saved: someone else');
-  await see(panel(page, 'Exclude Rules'), '"value":6');
+  await see(panel(page, 'Exclude Rules'), 'total equals 6');
   expect((await sluice.query(FILTERS)).filters.exclude).toEqual([{ pointer: null, pattern: 'Ping' }]);
   await button(page, 'Discard').click();
   expect(await rowsOf(panel(page, 'Exclude Rules'))).toHaveLength(1);
+});
+
+test('a source that takes webhooks only has no dry run, and says what to use instead', async () => {
+  const sluice = await spawnSluice();
+  await sluice.createSource('app', 'GITHUB');
+  const page = await openConsole(sluice, '/sources/app/filters');
+  await see(panel(page, 'Dry run'), 'The backtest tries the rules');
+  expect(await button(page, 'Test Filters').isDisabled()).toBe(true);
 });
 
 test("the Info tab saves a source's settings and enrichment", async () => {
@@ -174,6 +182,7 @@ test("a condition rule on an array's items is saved, and a period's blocked even
   await choose(combobox(page, 'Field'), 'sku');
   await choose(combobox(page, 'Value'), 'TEST');
   await save(page);
+  await see(panel(page, 'Exclude Rules'), 'for some item in items (sku equals "TEST")');
 
   await tab(page, 'Info').click();
   await button(page, 'Replay blocked events').click();

@@ -8,7 +8,7 @@ import { readValue, typeName, writeValue } from './values.js';
 
 type Takes = 'nothing' | 'any' | 'text' | 'list';
 
-const OPERATORS: Record<string, { label: string; takes: Takes; cased?: true }> = {
+export const OPERATORS: Record<string, { label: string; takes: Takes; cased?: true }> = {
   equals: { label: 'equals', takes: 'any', cased: true },
   not_equals: { label: 'does not equal', takes: 'any', cased: true },
   is_set: { label: 'is set', takes: 'nothing' },

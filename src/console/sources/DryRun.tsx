@@ -8,11 +8,11 @@ import {
 import { useAction } from '../api/useAction.js';
 import { OUTDATED } from '../rules/Backtest.js';
 import { count, plural } from '../ui/format.js';
-import { isSame } from '../ui/forms.js';
+import { isSame, objectOf } from '../ui/forms.js';
 import { DataTable, Panel } from '../ui/layout.js';
 import { Nothing, Problems, Warnings } from '../ui/states.js';
 import { Verdict } from '../ui/values.js';
-import { KINDS } from './kinds.js';
+import { canFetch, KINDS } from './kinds.js';
 
 const ROWS_AT_ONCE = 200;
 
@@ -23,6 +23,10 @@ export function DryRun({ source, filters }: { source: Source; filters: Source['f
   const { name, sourceType, configuration, secretName } = source;
   const { run, isBusy, problems } = useAction();
   const [tested, setTested] = useState<{ filters: Source['filters']; result: Result | null }>();
+  const isPossible = canFetch(objectOf(configuration));
+  const hint = isPossible
+    ? 'Test the rules before you save them.'
+    : 'This source takes webhooks only, so there is nothing to fetch. The backtest tries the rules on its stored events.';
   async function test(): Promise<void> {
     setTested({
       filters,
@@ -35,7 +39,7 @@ export function DryRun({ source, filters }: { source: Source; filters: Source['f
       about={`Tries these rules on the last 7 days, fetched from ${KINDS[sourceType].label}. Nothing is stored.`}
       flush
       actions={
-        <Button size="xs" variant="light" loading={isBusy} onClick={() => void test()}>
+        <Button size="xs" variant="light" loading={isBusy} disabled={!isPossible} onClick={() => void test()}>
           Test Filters
         </Button>
       }
@@ -48,7 +52,7 @@ export function DryRun({ source, filters }: { source: Source; filters: Source['f
       {tested?.result ? (
         <Results result={tested.result} isOutdated={!isSame(filters, tested.filters)} />
       ) : (
-        problems.length === 0 && <Nothing>Test the rules before you save them.</Nothing>
+        problems.length === 0 && <Nothing>{hint}</Nothing>
       )}
     </Panel>
   );

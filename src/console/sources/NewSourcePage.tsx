@@ -20,7 +20,7 @@ import { Problems } from '../ui/states.js';
 import { useParameter } from '../ui/useParameter.js';
 import { ConnectionTest } from './ConnectionTest.js';
 import { FirstEvent } from './FirstEvent.js';
-import { KINDS } from './kinds.js';
+import { canFetch, KINDS } from './kinds.js';
 
 const TYPES = Object.keys(KINDS) as SourceType[];
 const STORED_SECRET = [{ key: 'secretName', label: 'Or a stored secret', kind: 'secret' }];
@@ -77,7 +77,6 @@ function Form({
   const { run, isBusy, problems } = useAction();
   const recognised = service?.read(address);
   const name = typedName ?? recognised?.name ?? '';
-  const isPolled = Boolean(service && (configuration.owner ?? configuration.project));
 
   /** The API takes a credential only by name, so a typed token is stored first, and never over another secret. */
   async function prepare(): Promise<TestConnectionInput | null> {
@@ -93,7 +92,7 @@ function Form({
     if (settings)
       onCreated(
         await run(CreateSourceDocument, {
-          input: { ...settings, name, ...(isPolled && backfill && { since: startOf('7') }) },
+          input: { ...settings, name, ...(canFetch(configuration) && backfill && { since: startOf('7') }) },
         }),
       );
   }
@@ -130,7 +129,7 @@ function Form({
           </Box>
         </details>
       </Panel>
-      {service && isPolled && (
+      {service && canFetch(configuration) && (
         <Panel
           title="Polling"
           about="It works behind a firewall, and repairs what webhooks miss. With webhooks alone, no token is needed."

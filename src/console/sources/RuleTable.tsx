@@ -4,9 +4,9 @@ import { useState, type ReactNode } from 'react';
 import type { RuleFragment as Rule } from '../../generated/console/graphql.js';
 import { stringifyJson } from '../../model/json.js';
 import { under, type Problem } from '../api/useAction.js';
+import { inWords } from '../rules/words.js';
 import { useCanEdit } from '../shell/viewer.js';
 import { AddButton, IconButton } from '../ui/buttons.js';
-
 import { ActionsCell, Panel } from '../ui/layout.js';
 import { Warnings } from '../ui/states.js';
 import { RULE_TYPES, tidy } from './filterRules.js';
@@ -104,7 +104,7 @@ export function RuleTable({
                 </Table.Td>
                 <Table.Td>
                   <Box className="mono wrap">
-                    {rule.pattern === '' ? <i>empty</i> : (rule.pattern ?? stringifyJson(rule.condition))}
+                    {rule.pattern === '' ? <i>empty</i> : (rule.pattern ?? inWords(rule.condition ?? null))}
                   </Box>
                   <Warnings warnings={under(warnings, index)} />
                 </Table.Td>

@@ -1,5 +1,6 @@
 // What differs between the kinds of source.
 import type { SourceSummaryFragment, SourceType } from '../../generated/console/graphql.js';
+import type { JsonObject } from '../../model/json.js';
 import { objectOf, textOf } from '../ui/forms.js';
 import type { FieldSpec } from '../ui/ObjectFields.js';
 import { readGitHubAddress, readJiraAddress, type Recognised } from './address.js';
@@ -56,6 +57,11 @@ export const KINDS: Record<SourceType, Kind> = {
     ],
   },
 };
+
+/** Without a repository or a project, a source only takes what is posted to it. */
+export function canFetch({ owner, project }: JsonObject): boolean {
+  return Boolean(owner ?? project);
+}
 
 export function describeSource({
   sourceType,

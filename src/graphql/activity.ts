@@ -152,7 +152,7 @@ builder.subscriptionField('activity', (t) =>
     args: {
       ...filterArgs,
       after: t.arg.string({
-        description: 'An entry\'s `cursor`: everything since is sent first. "0" means all that retention has kept.',
+        description: 'An entry\'s `cursor`: everything since is sent first. "0" means from the start, or from where pruning has reached.',
       }),
     },
     subscribe: async (_, args, { api }) => {

@@ -1,5 +1,5 @@
 import { EventEmitter } from 'node:events';
-import { setImmediate } from 'node:timers/promises';
+import { setImmediate, setTimeout as sleep } from 'node:timers/promises';
 import { insertActivity } from './activity.js';
 import type { Database, PrismaTransaction } from './database.js';
 import { readState, saveState, stateFrom, type State, type StateRow } from './state.js';
@@ -23,6 +23,11 @@ interface Job {
 const COMMIT_JOBS = 2000;
 const COMMIT_SIZE = 8 * 1024 * 1024;
 
+/** Milliseconds. With this half-life, the load passes `BUSY` at about 2,000 jobs a second. */
+const LOAD_HALF_LIFE = 10;
+const BUSY = 30;
+const LONGEST_GATHER = 5;
+
 async function runEach(tx: Tx, works: ((tx: Tx) => Promise<unknown>)[]): Promise<unknown[]> {
   const results: unknown[] = [];
   for (const work of works) results.push(await work(tx));
@@ -38,6 +43,9 @@ export class Journal extends EventEmitter<{ commit: [Commit] }> {
   #state: State;
   readonly #jobs: Job[] = [];
   #scheduled = false;
+  /** Recent jobs, each counting for less as it ages. */
+  #load = 0;
+  #loadAt = 0;
   #turn: Promise<unknown> = Promise.resolve();
 
   constructor(database: Database, state: State) {
@@ -100,10 +108,27 @@ export class Journal extends EventEmitter<{ commit: [Commit] }> {
     if (this.#scheduled || this.#jobs.length === 0) return;
     this.#scheduled = true;
     void this.#exclusively(async () => {
+      await this.#gather();
       await this.#commit(this.#takeJobs());
       this.#scheduled = false;
       this.#schedule();
     });
+  }
+
+  /**
+   * Under load, waits while jobs keep coming. A commit costs as much CPU as dozens of jobs, and without the wait each
+   * would carry only the few that arrived during the last. A quiet server never waits.
+   */
+  async #gather(): Promise<void> {
+    const start = performance.now();
+    this.#load = this.#load * 0.5 ** ((start - this.#loadAt) / LOAD_HALF_LIFE) + this.#jobs.length;
+    this.#loadAt = start;
+    if (this.#load < BUSY) return;
+    const before = this.#jobs.length;
+    for (let seen = 0; seen < this.#jobs.length && performance.now() - start < LONGEST_GATHER; await sleep(1)) {
+      seen = this.#jobs.length;
+    }
+    this.#load += this.#jobs.length - before;
   }
 
   #takeJobs(): Job[] {

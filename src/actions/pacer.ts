@@ -1,6 +1,7 @@
 import { setImmediate } from 'node:timers/promises';
 
-const TURN = 3;
+/** Milliseconds. A commit on PostgreSQL is several round trips, and each may have to wait out one turn. */
+const TURN = 1;
 
 /** Shares the event loop during long work. Awaiting the store does not, because SQLite answers at once. */
 export class Pacer {

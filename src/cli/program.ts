@@ -65,7 +65,7 @@ function addEvents(program: Command): void {
     .option('--source <name>', 'only this source')
     .option('--issue <ref>', 'only this issue, such as owner/name#42')
     .addOption(listOption('--type <types>', 'only these', types))
-    .option('--after <cursor>', 'start after this entry; 0 is the start of the log')
+    .option('--after <cursor>', 'start after this entry; 0 is the start of the log, or where pruning has reached')
     .option('--count <count>', 'end after this many entries', wholeNumber(1))
     .action(lazily(() => import('./commands/tail.js'))('tail'));
   program

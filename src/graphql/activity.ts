@@ -152,7 +152,8 @@ builder.subscriptionField('activity', (t) =>
     args: {
       ...filterArgs,
       after: t.arg.string({
-        description: 'An entry\'s `cursor`: everything since is sent first. "0" means from the start, or from where pruning has reached.',
+        description:
+          'An entry\'s `cursor`: everything since is sent first. "0" means from the start, or from where pruning has reached.',
       }),
     },
     subscribe: async (_, args, { api }) => {

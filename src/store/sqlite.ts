@@ -121,7 +121,7 @@ function openWriter(path: string): Sqlite.Database {
   const connection = new Sqlite(path);
   try {
     connection.exec(`PRAGMA page_size = 8192; PRAGMA journal_mode = WAL; ${DURABLE}`);
-    connection.exec('PRAGMA wal_autocheckpoint = 4000; PRAGMA journal_size_limit = 67108864');
+    connection.exec('PRAGMA journal_size_limit = 67108864');
     migrate(connection);
     return connection;
   } catch (error) {

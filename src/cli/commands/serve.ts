@@ -1,3 +1,4 @@
+import { setFlagsFromString } from 'node:v8';
 import { startServer, type Server } from '../../server/server.js';
 import { readSettings, type Settings } from '../../server/settings.js';
 import { supervise } from '../../server/supervise.js';
@@ -22,7 +23,16 @@ function banner({ app, adminToken, isFirstStart, url }: Server, settings: Settin
   ].join('\n');
 }
 
+/** V8's defaults spend memory freely on a large machine. These save over 100 MB under load. */
+function conserveMemory(): void {
+  // By default the heap may grow to four times what is live before it is collected.
+  setFlagsFromString('--heap-growing-percent=50');
+  // Optimising Prisma's WebAssembly takes more time and memory than it ever gives back.
+  setFlagsFromString('--wasm-tiering-budget=1000000000');
+}
+
 export async function serve(): Promise<void> {
+  conserveMemory();
   const settings = readSettings(process.env);
   const server = await startServer(settings);
   supervise(server);

@@ -1,42 +1,14 @@
 // A PostgreSQL of the run's own, which it may stop and starve.
 import { execFileSync, spawnSync } from 'node:child_process';
-import { once } from 'node:events';
-import { chownSync, existsSync, mkdirSync, readdirSync } from 'node:fs';
-import { createServer, type AddressInfo } from 'node:net';
-import { delimiter, join } from 'node:path';
+import { chownSync, mkdirSync } from 'node:fs';
+import { join } from 'node:path';
 import pg from 'pg';
+import { account, freePort, requirePrograms } from '../postgresPrograms.js';
 import { Child } from './child.js';
 import { until } from './waiting.js';
 
-const DEBIAN = '/usr/lib/postgresql';
-
-function findPrograms(): string {
-  const folder = [
-    spawnSync('pg_config', ['--bindir'], { encoding: 'utf8' }).stdout?.trim(),
-    ...(process.env.PATH ?? '').split(delimiter),
-    ...(existsSync(DEBIAN) ? readdirSync(DEBIAN).map((version) => join(DEBIAN, version, 'bin')) : []),
-  ].find((candidate) => candidate && existsSync(join(candidate, 'initdb')));
-  if (!folder) throw new Error("PostgreSQL's initdb was not found. Install the server, or pass --database sqlite.");
-  return folder;
-}
-
-/** PostgreSQL refuses to run as root. */
-function account(): { uid?: number; gid?: number } {
-  if (process.getuid?.() !== 0) return {};
-  const [uid, gid] = ['-u', '-g'].map((flag) => Number(execFileSync('id', [flag, 'postgres'], { encoding: 'utf8' })));
-  return { uid, gid };
-}
-
-async function freePort(): Promise<number> {
-  const server = createServer().listen(0, '127.0.0.1');
-  await once(server, 'listening');
-  const { port } = server.address() as AddressInfo;
-  await once(server.close(), 'close');
-  return port;
-}
-
 export async function createPostgres(folder: string, logFile: string, signal: AbortSignal) {
-  const programs = findPrograms();
+  const programs = requirePrograms();
   const owner = account();
   const port = await freePort();
   const url = `postgresql://postgres@127.0.0.1:${port}/postgres`;

@@ -31,6 +31,10 @@ export function writeDataFile(dataDir: string, file: DataFile, text: string): vo
   writeFileSync(join(dataDir, file), `${text}\n`, { mode: 0o600 });
 }
 
+export function removeDataFile(dataDir: string, file: DataFile): void {
+  rmSync(join(dataDir, file));
+}
+
 /** Reads a secret file, making it on first use. */
 export function keptSecret(dataDir: string, file: 'admin-token' | 'secret-key'): { value: string; isNew: boolean } {
   const path = join(dataDir, file);

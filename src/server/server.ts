@@ -12,10 +12,10 @@ import { InputError, messageOf } from '../model/errors.js';
 import { startPipeline } from '../pipeline/pipeline.js';
 import { startPruning } from '../pipeline/prune.js';
 import { startTallying } from '../pipeline/tally.js';
-import { openStore } from '../store/store.js';
+import { openStore, WrongSecretKey, type Store } from '../store/store.js';
 import { Authenticator } from './auth.js';
 import { Connections } from './connections.js';
-import { createDataDir, keptSecret, writeDataFile } from './dataFolder.js';
+import { createDataDir, keptSecret, removeDataFile, writeDataFile } from './dataFolder.js';
 import { createLog } from './log.js';
 import { Metrics } from './metrics.js';
 import { createRouter } from './router.js';
@@ -50,12 +50,22 @@ async function listen(http: HttpServer, { host, port }: Settings): Promise<{ url
   return { url: `http://${reachable}:${bound.port}`, isLoopback: range === 'loopback' };
 }
 
+async function openWithKey({ dataDir, databaseUrl, secretKey }: Settings): Promise<Store> {
+  const key = secretKey ? { value: secretKey, isNew: false } : keptSecret(dataDir, 'secret-key');
+  try {
+    return await openStore({ dataDir, databaseUrl, secretKey: key.value });
+  } catch (error) {
+    // Left there, a key that was made just now would pass for the one that the database needs.
+    if (key.isNew && error instanceof WrongSecretKey) removeDataFile(dataDir, 'secret-key');
+    throw error;
+  }
+}
+
 /** Migrates the database, starts the pipeline and serves. A mistake in the set-up is an `InputError`. */
 export async function startServer(settings: Settings, log: Logger = createLog(settings.logLevel)): Promise<Server> {
-  const { dataDir, databaseUrl } = settings;
+  const { dataDir } = settings;
   createDataDir(dataDir);
-  const secretKey = settings.secretKey ?? keptSecret(dataDir, 'secret-key').value;
-  const store = await openStore({ dataDir, databaseUrl, secretKey });
+  const store = await openWithKey(settings);
 
   // The port comes first, so that a start that cannot have it takes no work from other replicas.
   const connections = new Connections();

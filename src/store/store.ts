@@ -27,6 +27,8 @@ export interface Store {
   close(): Promise<void>;
 }
 
+export class WrongSecretKey extends InputError {}
+
 const KEY_CHECK = 'key check';
 
 /** Opens and migrates the database. Only the driver that is needed gets loaded. */
@@ -50,7 +52,7 @@ async function loadState(database: Database, vault: Vault): Promise<State> {
   try {
     vault.open(KEY_CHECK, state.keyCheck);
   } catch {
-    throw new InputError(
+    throw new WrongSecretKey(
       'This database was set up with another secret key. Set SLUICE_SECRET_KEY to that key: ' +
         'unless you chose it, it is in the file secret-key in the data folder of the first start.',
     );

@@ -199,3 +199,12 @@ test("the admin token is made on first start, kept for the folder's owner alone,
   expect(first.url).toMatch(/^http:\/\/127\.0\.0\.1:/);
   expect((await first.restart()).token).toBe(first.token);
 });
+
+test('a start that lacks the secret key is refused, and leaves no wrong key behind', async () => {
+  const first = await startSluice();
+  await first.close();
+  await expect(startSluice({ ...first.environment, SLUICE_SECRET_KEY: undefined })).rejects.toThrow(
+    'another secret key',
+  );
+  expect(readdirSync(first.environment.SLUICE_DATA_DIR!)).not.toContain('secret-key');
+});

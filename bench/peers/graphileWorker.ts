@@ -22,6 +22,6 @@ await run({
   },
 });
 const queue = await makeWorkerUtils({ connectionString, logger });
-const addEach = async (payload: Body): Promise<void> => void (await queue.addJob('deliver', payload));
+const addEach = (payload: Body): Promise<unknown> => queue.addJob('deliver', payload);
 const addAll = groupCommit((bodies) => queue.addJobs(bodies.map((payload) => ({ identifier: 'deliver', payload }))));
 serveIntake(GROUPED ? addAll : addEach);

@@ -2,7 +2,7 @@ import { createServer, type Server } from 'node:http';
 import type { AddressInfo } from 'node:net';
 
 /** The front door of every peer: node:http checks the key, parses the body, and answers when `accept` has finished. */
-export function serveIntake<Body>(accept: (body: Body) => Promise<void> | void): Server {
+export function serveIntake<Body>(accept: (body: Body) => Promise<unknown> | void): Server {
   const authorization = `Bearer ${process.env.TOKEN}`;
   const server = createServer((request, response) => {
     if (request.headers.authorization !== authorization) return void response.writeHead(401).end();

@@ -13,5 +13,5 @@ const worker: string = await boss.work<Body>(name, options, async (jobs) => {
   await Promise.all(jobs.map(({ id, data }) => deliver(id, data)));
   if (jobs.length === BATCH) boss.notifyWorker(worker);
 });
-const sendEach = async (data: Body): Promise<void> => void (await boss.send(name, data));
+const sendEach = (data: Body): Promise<unknown> => boss.send(name, data);
 serveIntake(GROUPED ? groupCommit((bodies) => boss.insert(bodies.map((data) => ({ name, data })))) : sendEach);

@@ -1,4 +1,4 @@
-import type { Resource as ResourceRow } from '../generated/sqlite/client.js';
+import { Prisma, type Resource as ResourceRow } from '../generated/sqlite/client.js';
 import type { PrismaTransaction } from './database.js';
 
 export type { ResourceRow };
@@ -36,14 +36,21 @@ export async function saveResources(
   const createdAt = Date.now();
   for (let start = 0; start < rows.length; start += ROWS_PER_STATEMENT) {
     const chunk = rows.slice(start, start + ROWS_PER_STATEMENT);
-    // Prisma has no bulk update, and a statement for each row would hold the write lock for seconds.
-    await tx.resource.deleteMany({ where: { id: { in: chunk.map(({ id }) => id) } } });
-    await tx.resource.createMany({ data: chunk });
-    const data = chunk
-      .filter((row) => revised.has(row))
-      .map(({ id, revision, version, definition }) => {
-        return { resourceId: id, number: revision, version, definition, createdAt, author, note };
-      });
-    await tx.revision.createMany({ data });
+    // Raw, because Prisma has no bulk update, and its bulk insert would hold the write lock for seconds.
+    const resources = chunk.map(
+      ({ id, kind, name, revision, version, definition, ownSecret, createdAt: since }) =>
+        Prisma.sql`(${Prisma.join([id, kind, name, revision, version, definition, ownSecret, since])})`,
+    );
+    await tx.$executeRaw`
+      INSERT INTO "Resource" (id, kind, name, revision, version, definition, "ownSecret", "createdAt")
+      VALUES ${Prisma.join(resources)}
+      ON CONFLICT (id) DO UPDATE SET name = excluded.name, revision = excluded.revision, version = excluded.version,
+        definition = excluded.definition, "ownSecret" = excluded."ownSecret"`;
+    const ids = chunk.filter((row) => revised.has(row)).map(({ id }) => id);
+    if (ids.length === 0) continue;
+    await tx.$executeRaw`
+      INSERT INTO "Revision" ("resourceId", number, version, definition, "createdAt", author, note)
+      SELECT id, revision, version, definition, CAST(${createdAt} AS DOUBLE PRECISION), ${author}, ${note ?? null}
+      FROM "Resource" WHERE id IN (${Prisma.join(ids)})`;
   }
 }

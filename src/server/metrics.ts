@@ -25,7 +25,7 @@ const WAITING = { pending: PENDING_STATES, held: HELD_STATES, failed: ['failed']
 
 let processRegistry: Registry | undefined;
 
-/** Made once, because its observers of the event loop cannot be stopped. */
+/** Made at the first scrape, and once: its observers of the event loop cost CPU while idle, and cannot be stopped. */
 function processMetrics(): Registry {
   if (!processRegistry) collectDefaultMetrics({ register: (processRegistry = new Registry()) });
   return processRegistry;
@@ -45,7 +45,7 @@ class Page {
 }
 
 export class Metrics {
-  readonly contentType = processMetrics().contentType;
+  readonly contentType = Registry.PROMETHEUS_CONTENT_TYPE;
   readonly #app: App;
   readonly #connections: Connections;
   readonly #logged: Partial<Record<ActivityType, number>> = {};

@@ -30,6 +30,8 @@ test('GraphiQL signs in from its link, runs a query and follows a subscription',
 
   await tab(page, 'WatchActivity').click();
   await see(page, 'subscription');
+  // GraphiQL would run the last tab's operation until it has read this one's, which is before it stores the tabs.
+  await expect.poll(() => page.evaluate(`localStorage.getItem('graphiql:tabState')`)).toContain('"activeTabIndex":3');
   const subscribed = page.waitForResponse((response) => response.headers()['content-type'] === 'text/event-stream');
   await button(page, /^Execute query/).click();
   await subscribed;

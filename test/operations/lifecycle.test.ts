@@ -151,19 +151,20 @@ test('/metrics shows events that wait for a decision, and a source whose last po
   expect(metrics.sluice_decision_lag_seconds).toBeGreaterThanOrEqual(3599);
 });
 
-describe.runIf(provider === 'postgresql')('when the database', () => {
-  test.each(['cut', 'hanging'] as const)('is %s, /readyz says so, and SIGTERM still exits with 0', async (fault) => {
-    const environment = await freshEnvironment();
-    const relay = await relayTo(environment.DATABASE_URL);
-    const sluice = await spawnSluice({ ...environment, DATABASE_URL: relay.url });
-    const statusOf = async (path) => (await fetch(sluice.url + path)).status;
-    expect(await statusOf('/readyz')).toBe(200);
-    relay.set(fault);
-    expect([await statusOf('/readyz'), await statusOf('/healthz')]).toEqual([503, 200]);
-    expect(await scrape(sluice)).toMatchObject({ sluice_database_up: 0 });
-    relay.set('open');
-    await expect.poll(() => statusOf('/readyz')).toBe(200);
-    relay.set(fault);
-    expect(await sluice.kill('SIGTERM')).toMatchObject({ code: 0 });
+if (provider === 'postgresql')
+  describe('when the database', () => {
+    test.each(['cut', 'hanging'] as const)('is %s, /readyz says so, and SIGTERM still exits with 0', async (fault) => {
+      const environment = await freshEnvironment();
+      const relay = await relayTo(environment.DATABASE_URL);
+      const sluice = await spawnSluice({ ...environment, DATABASE_URL: relay.url });
+      const statusOf = async (path) => (await fetch(sluice.url + path)).status;
+      expect(await statusOf('/readyz')).toBe(200);
+      relay.set(fault);
+      expect([await statusOf('/readyz'), await statusOf('/healthz')]).toEqual([503, 200]);
+      expect(await scrape(sluice)).toMatchObject({ sluice_database_up: 0 });
+      relay.set('open');
+      await expect.poll(() => statusOf('/readyz')).toBe(200);
+      relay.set(fault);
+      expect(await sluice.kill('SIGTERM')).toMatchObject({ code: 0 });
+    });
   });
-});

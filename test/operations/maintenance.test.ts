@@ -118,43 +118,44 @@ test('a database from a newer release is refused', async () => {
   expect([code, stderr]).toEqual([1, expect.stringMatching(/newer release .*29990101000000_later/)]);
 });
 
-describe.runIf(provider === 'postgresql')('migrate-data', () => {
-  test('refuses while a server uses the folder, and refuses a target that has data', async () => {
-    const { environment, copy } = await firstFormat();
-    const running = await startSluice({ ...environment, DATABASE_URL: undefined });
-    await expect(copy()).rejects.toThrow(/Another Sluice process is using/);
-    await running.close();
-    await copy();
-    await expect(copy()).rejects.toThrow(/is not empty/);
-  });
+if (provider === 'postgresql')
+  describe('migrate-data', () => {
+    test('refuses while a server uses the folder, and refuses a target that has data', async () => {
+      const { environment, copy } = await firstFormat();
+      const running = await startSluice({ ...environment, DATABASE_URL: undefined });
+      await expect(copy()).rejects.toThrow(/Another Sluice process is using/);
+      await running.close();
+      await copy();
+      await expect(copy()).rejects.toThrow(/is not empty/);
+    });
 
-  test('copies nothing when a row of the last table is refused, and can then be run again', async () => {
-    const { environment, file, copy } = await firstFormat();
-    const edit = (statement) => new Sqlite(file).exec(statement).close();
-    edit(`UPDATE "Tally" SET rule = rule || char(0)`);
-    await expect(copy()).rejects.toThrow(/invalid byte sequence/);
-    const { rowCount } = await withPostgres(environment.DATABASE_URL!, (client) =>
-      client.query('SELECT id FROM "Event"'),
-    );
-    expect(rowCount).toBe(0);
-    edit('DELETE FROM "Tally"');
-    expect(await copy()).toMatchObject({ Event: 13 });
-  });
+    test('copies nothing when a row of the last table is refused, and can then be run again', async () => {
+      const { environment, file, copy } = await firstFormat();
+      const edit = (statement) => new Sqlite(file).exec(statement).close();
+      edit(`UPDATE "Tally" SET rule = rule || char(0)`);
+      await expect(copy()).rejects.toThrow(/invalid byte sequence/);
+      const { rowCount } = await withPostgres(environment.DATABASE_URL!, (client) =>
+        client.query('SELECT id FROM "Event"'),
+      );
+      expect(rowCount).toBe(0);
+      edit('DELETE FROM "Tally"');
+      expect(await copy()).toMatchObject({ Event: 13 });
+    });
 
-  test('it and backup move more data than fits in their heap', { timeout: 180_000 }, async () => {
-    const { environment, file } = await firstFormat();
-    const sqlite = new Sqlite(file);
-    sqlite.exec(`UPDATE "Event" SET payload = printf('"%.*c"', 2000000, 'x')`);
-    for (const offset of [100, 200, 400]) {
-      sqlite.exec(`CREATE TEMP TABLE more AS SELECT * FROM "Event"; UPDATE more SET id = id + ${offset};
+    test('it and backup move more data than fits in their heap', { timeout: 180_000 }, async () => {
+      const { environment, file } = await firstFormat();
+      const sqlite = new Sqlite(file);
+      sqlite.exec(`UPDATE "Event" SET payload = printf('"%.*c"', 2000000, 'x')`);
+      for (const offset of [100, 200, 400]) {
+        sqlite.exec(`CREATE TEMP TABLE more AS SELECT * FROM "Event"; UPDATE more SET id = id + ${offset};
         INSERT INTO "Event" SELECT * FROM more; DROP TABLE more`);
-    }
-    sqlite.close();
-    const capped = { ...environment, NODE_OPTIONS: '--max-old-space-size=128' };
-    for (const command of [['migrate-data'], ['backup', join(scratchFolder(), 'backup.db')]])
-      expect(await runSluice(command, capped).exited).toMatchObject({
-        code: 0,
-        stdout: expect.stringContaining('events: 104'),
-      });
+      }
+      sqlite.close();
+      const capped = { ...environment, NODE_OPTIONS: '--max-old-space-size=128' };
+      for (const command of [['migrate-data'], ['backup', join(scratchFolder(), 'backup.db')]])
+        expect(await runSluice(command, capped).exited).toMatchObject({
+          code: 0,
+          stdout: expect.stringContaining('events: 104'),
+        });
+    });
   });
-});

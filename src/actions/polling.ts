@@ -3,6 +3,7 @@ import type { Pipeline } from '../pipeline/pipeline.js';
 import { missingSetting } from '../pipeline/poll/access.js';
 import type { Source } from '../pipeline/resources.js';
 import { lastPollLog, type PollLog } from '../store/polls.js';
+import { summariseWaiting } from '../store/waitingWebhooks.js';
 import { requireSource } from './lookup.js';
 
 export interface Health {
@@ -11,6 +12,7 @@ export interface Health {
   /** Whether it has all that polling needs. */
   polled: boolean;
   lastPoll: PollLog | null;
+  waitingWebhooks: number;
 }
 
 /** For a source that has no link to poll with. */
@@ -31,19 +33,39 @@ export async function pollSource(pipeline: Pipeline, sourceId: string): Promise<
   return pipeline.poller.pollNow(source.id);
 }
 
-export async function healthOf({ store, links }: Pipeline, source: Source): Promise<Health> {
+function statusAfter(fault: string | null): Health['status'] {
+  return fault === null ? 'healthy' : fault === 'rate-limited' ? fault : 'failing';
+}
+
+async function pollingHealth({ store, links }: Pipeline, source: Source): Promise<Omit<Health, 'waitingWebhooks'>> {
   const { type, enabled, pollInterval } = source.definition;
   const lastPoll = type === 'http' ? null : await lastPollLog(store.sql, source.id);
   if (!links.toPoll(source)) {
     const status = enabled && !source.deleted ? 'healthy' : 'disabled';
     return { status, message: whyNotPolled(source), polled: false, lastPoll };
   }
-  if (lastPoll) {
-    const { fault, message } = lastPoll;
-    const status = fault === null ? 'healthy' : fault === 'rate-limited' ? fault : 'failing';
-    return { status, message, polled: true, lastPoll };
-  }
+  if (lastPoll) return { status: statusAfter(lastPoll.fault), message: lastPoll.message, polled: true, lastPoll };
   return pollInterval > 0
     ? { status: 'pending', message: 'The first poll has not ended yet.', polled: true, lastPoll }
     : { status: 'healthy', message: 'The source is polled only on request.', polled: true, lastPoll };
+}
+
+export async function healthOf(pipeline: Pipeline, source: Source): Promise<Health> {
+  const health = await pollingHealth(pipeline, source);
+  const waiting = source.definition.type === 'http' ? null : await summariseWaiting(pipeline.store.sql, source.id);
+  if (!waiting) return { ...health, waitingWebhooks: 0 };
+
+  const { count, fault, message: cause } = waiting;
+  const are = count === 1 ? '1 webhook is' : `${count} webhooks are`;
+  if (health.status === 'disabled' || cause === null) {
+    return { ...health, message: `${are} waiting to be stored. ${health.message}`, waitingWebhooks: count };
+  }
+  // A poll's failure still shows, unless it says the same.
+  const pollFailure = health.polled && health.lastPoll?.fault && health.message !== cause ? ` ${health.message}` : '';
+  return {
+    ...health,
+    status: health.status === 'failing' ? health.status : statusAfter(fault),
+    message: `${are} waiting because a look-up that rules depend on failed. ${cause}${pollFailure}`,
+    waitingWebhooks: count,
+  };
 }

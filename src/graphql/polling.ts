@@ -52,8 +52,14 @@ const StatusRef = builder.enumType('SourceStatus', {
   values: {
     HEALTHY: { value: 'healthy', description: 'Its last poll succeeded, or it is not polled on a timer.' },
     PENDING: { value: 'pending', description: 'Its first poll has not ended.' },
-    RATE_LIMITED: { value: 'rate-limited', description: 'Its last poll met a rate limit. It goes on by itself.' },
-    FAILING: { value: 'failing', description: 'Its last poll failed, wholly or for some repositories.' },
+    RATE_LIMITED: {
+      value: 'rate-limited',
+      description: "Its last poll, or a waiting webhook's look-up, met a rate limit. It goes on by itself.",
+    },
+    FAILING: {
+      value: 'failing',
+      description: 'Its last poll failed, wholly or for some repositories, or webhooks wait for a look-up that fails.',
+    },
     DISABLED: { value: 'disabled', description: 'It is disabled or deleted.' },
   } as const satisfies Record<string, { value: Health['status']; description: string }>,
 });
@@ -64,6 +70,9 @@ const HealthRef = builder.objectRef<Health & { sourceId: number }>('SourceHealth
     status: t.expose('status', { type: StatusRef, description: 'In a word.' }),
     message: t.exposeString('message', { description: 'For people, such as "GitHub: token rejected".' }),
     polled: t.exposeBoolean('polled', { description: 'Whether it has all that polling needs.' }),
+    waitingWebhooks: t.exposeInt('waitingWebhooks', {
+      description: 'Webhooks that are on disk, and become events once the service answers a look-up.',
+    }),
     lastPoll: t.expose('lastPoll', { type: PollLogRef, nullable: true, description: 'Its latest poll.' }),
     lastEvent: t.field({
       type: EventRef,

@@ -48,7 +48,7 @@ export async function startPipeline({ store, log, outbound, githubToken }: Pipel
   const ingest = new Ingest(core);
   const links = new Links(catalog, githubToken);
   const poller = new Poller(core, leases, ingest, links);
-  const webhooks = new Webhooks(ingest, links);
+  const webhooks = new Webhooks(core, leases, ingest, links);
   const feed = new Feed(core);
   const messages = new Messages(core);
   const watch = new DeliveryWatch(core);

@@ -6,9 +6,7 @@ import type { IngestResult } from '../pipeline/ingest/ingest.js';
 import type { Pipeline } from '../pipeline/pipeline.js';
 import type { Source } from '../pipeline/resources.js';
 import type { IngestRequest } from '../sources/contract.js';
-import { readGitHubWebhook } from '../sources/github/webhook.js';
 import { findWriteKey, readHttpRequest } from '../sources/http/read.js';
-import { readJiraWebhook } from '../sources/jira/webhook.js';
 import { isRightlySigned } from '../sources/signature.js';
 import { tokenIn, type Authenticator } from './auth.js';
 import type { Bodies } from './body.js';
@@ -94,10 +92,7 @@ export class IngestRoute {
 
   #accept(source: Source, sent: IngestRequest, keyInBody: string | null): Promise<IngestResult> {
     const { definition } = source;
-    if (definition.type !== 'http') {
-      const events = (definition.type === 'github' ? readGitHubWebhook : readJiraWebhook)(sent);
-      return this.#pipeline.webhooks.accept(source, events);
-    }
+    if (definition.type !== 'http') return this.#pipeline.webhooks.accept(source, definition.type, sent);
     const { events, requestKey, writeKey } = readHttpRequest(sent, definition.configuration);
     // A key found anywhere else in the body would be stored with the event.
     if (keyInBody !== null && keyInBody !== writeKey)

@@ -35,8 +35,11 @@ export interface Connector {
   streams(signal: AbortSignal): Promise<string[]>;
   /** One pass over one stream. It may repeat events, which their keys then drop, but never skips one. */
   poll(stream: string, request: PollRequest): AsyncIterable<PollPage>;
-  /** Adds to webhook events what only the API knows. Takes a few seconds at most, and never throws. */
-  complete(events: IncomingEvent[]): Promise<IncomingEvent[]>;
+  /**
+   * Adds to webhook events what only the API knows. It throws a `PollError` when the service cannot be asked. A refusal
+   * that a poll would get too is an answer. `signal` matters only if a request is needed.
+   */
+  complete(events: IncomingEvent[], signal: AbortSignal): Promise<IncomingEvent[]>;
 }
 
 export interface ConnectorOptions {
@@ -44,8 +47,6 @@ export interface ConnectorOptions {
   requestTimeout: number;
   /** Called before each request. It throws a `PollError` while the credential is rate limited. */
   beforeRequest: () => void;
-  /** Called with each failure that `complete` passes over, since it may be a rate limit. */
-  onLookUpFailure?: (error: unknown) => void;
 }
 
 export type PollFault = 'unauthorized' | 'not-found' | 'rate-limited' | 'unreachable' | 'bad-response' | 'bad-settings';

@@ -127,7 +127,7 @@ describe('what a webhook lacks', () => {
     expect((await events())[1]).toMatchObject({ payload: { issue: { fields: { labels: ['urgent'] } } } });
   });
 
-  test('a look-up that hangs neither loses its webhook nor lets a later one pass it', async () => {
+  test('a look-up that hangs, and that no rule depends on, neither delays its webhook nor lets a later one pass it', async () => {
     const { service, fake, secret, deliver, events } = await setUp(startGitHub());
     service.hangRead();
     const issue = service.open();

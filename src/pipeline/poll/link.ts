@@ -1,10 +1,20 @@
 import { SECOND } from '../../model/duration.js';
 import type { IncomingEvent } from '../../model/event.js';
-import type { Connector, ConnectorOptions, PollPage, PollRequest } from '../../sources/contract.js';
-import type { Access } from './access.js';
+import {
+  PollError,
+  type Connector,
+  type ConnectorOptions,
+  type PollPage,
+  type PollRequest,
+} from '../../sources/contract.js';
+import { serviceName, type Access } from './access.js';
 import type { Account } from './account.js';
 
 const REQUEST_TIMEOUT = 30 * SECOND;
+/** GitHub waits ten seconds for a webhook's answer, and never sends it again. */
+const LOOKUP_TIMEOUT = 3 * SECOND;
+/** After a failed look-up, no sender is kept waiting for another for this long. */
+const LOOKUP_PAUSE = 15 * SECOND;
 
 /** The services' libraries are slow to load, so a server with no such source never does. */
 async function connect({ connection, credential }: Access, options: ConnectorOptions): Promise<Connector> {
@@ -21,6 +31,7 @@ export class Link implements Connector {
   readonly access: Access;
   readonly account: Account;
   #made: Promise<Connector> | undefined;
+  #pause: { until: number; failure: PollError } | null = null;
 
   constructor(access: Access, account: Account) {
     this.access = access;
@@ -41,13 +52,31 @@ export class Link implements Connector {
     }
   }
 
-  /** It takes no turn, because the webhook's sender is waiting. */
-  complete(events: IncomingEvent[]): Promise<IncomingEvent[]> {
-    return this.#connector.then(
-      (connector) => connector.complete(events),
-      // Settings that no connector can be made from fail the polls, where they are logged.
-      () => events,
-    );
+  /** It takes no turn, so that a long pass keeps no webhook waiting. */
+  async complete(events: IncomingEvent[], signal: AbortSignal): Promise<IncomingEvent[]> {
+    try {
+      const completed = await (await this.#connector).complete(events, signal);
+      if (!signal.aborted) this.#pause = null;
+      return completed;
+    } catch (error) {
+      // A signal ended it, which may be that of another webhook that shared the request.
+      const failure =
+        error instanceof DOMException
+          ? new PollError('unreachable', `${serviceName(this.access.connection)} did not answer in time.`)
+          : error;
+      this.account.note(failure);
+      if (failure instanceof PollError && failure !== this.#pause?.failure) {
+        this.#pause = { until: Date.now() + LOOKUP_PAUSE, failure };
+      }
+      throw failure;
+    }
+  }
+
+  /** For a webhook whose sender is waiting. Takes a few seconds at most. */
+  completeQuickly(events: IncomingEvent[]): Promise<IncomingEvent[]> {
+    const pause = this.#pause;
+    const isPaused = pause !== null && Date.now() < pause.until;
+    return this.complete(events, isPaused ? AbortSignal.abort(pause.failure) : AbortSignal.timeout(LOOKUP_TIMEOUT));
   }
 
   get #connector(): Promise<Connector> {
@@ -55,7 +84,6 @@ export class Link implements Connector {
     return (this.#made ??= connect(this.access, {
       requestTimeout: REQUEST_TIMEOUT,
       beforeRequest: () => account.throwIfLimited(),
-      onLookUpFailure: (error) => account.note(error),
     }));
   }
 

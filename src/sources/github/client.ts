@@ -61,9 +61,10 @@ export class GitHubClient {
     return this.#authorized(signal, async (headers) => {
       const graphql = withCustomRequest(this.#request);
       const data = await graphql(query, { ...variables, headers, request: { signal } }).catch((error: unknown) => {
-        if (!(error instanceof GraphqlResponseError) || !error.data || !tolerate) throw error;
-        if (!problemsOf(error).every(tolerate)) throw error;
-        return error.data;
+        if (!(error instanceof GraphqlResponseError) || !tolerate || !problemsOf(error).every(tolerate)) throw error;
+        // A token's scopes are checked before the query runs, so that refusal comes with no data.
+        if (error.data || problemsOf(error)[0]?.type === 'INSUFFICIENT_SCOPES') return error.data ?? {};
+        throw error;
       });
       // Octokit resolves to nothing for cut-off JSON, or for a proxy's HTML.
       if (!isObject(data)) {

@@ -11,23 +11,15 @@ import { Permissions } from './permissions.js';
 import { REPOSITORIES } from './queries.js';
 import { nextCursor } from './readItems.js';
 
-/** GitHub waits ten seconds for a webhook's answer, and never sends it again. */
-const LOOKUP_TIMEOUT = 3000;
-/** After a failed look-up, webhooks go without one for this long, rather than each waiting for the timeout. */
-const LOOKUP_PAUSE = 15_000;
-
 class GitHubConnector implements Connector {
   readonly #configuration: GitHubConfiguration;
   readonly #client: GitHubClient;
   readonly #permissions: Permissions;
   readonly #pageSizes = new Map<string, PageSize>();
-  readonly #options: ConnectorOptions;
-  #lookUpAfter = 0;
 
-  constructor(configuration: GitHubConfiguration, client: GitHubClient, options: ConnectorOptions) {
+  constructor(configuration: GitHubConfiguration, client: GitHubClient) {
     this.#configuration = configuration;
     this.#client = client;
-    this.#options = options;
     this.#permissions = new Permissions(client);
   }
 
@@ -46,8 +38,8 @@ class GitHubConnector implements Connector {
     return pollRepository(reading, this.#permissions, stream, request);
   }
 
-  complete(events: IncomingEvent[]): Promise<IncomingEvent[]> {
-    return Promise.all(events.map((event) => this.#withPermission(event)));
+  complete(events: IncomingEvent[], signal: AbortSignal): Promise<IncomingEvent[]> {
+    return Promise.all(events.map((event) => this.#withPermission(event, signal)));
   }
 
   async #repositoriesOf(owner: string, signal: AbortSignal): Promise<string[]> {
@@ -64,19 +56,14 @@ class GitHubConnector implements Connector {
     throw new PollError('not-found', `GitHub: the credential can see no repository of ${owner}. Grant it access.`);
   }
 
-  async #withPermission(event: IncomingEvent): Promise<IncomingEvent> {
+  async #withPermission(event: IncomingEvent, signal: AbortSignal): Promise<IncomingEvent> {
     const body = event.payload.value;
     const user = child(body, 'user');
     const login = textAt(user, 'login');
     const repository = textAt(body, 'repository', 'full_name');
     if (!isObject(user) || !login || !repository.includes('/')) return event;
 
-    if (this.#permissions.isDue(repository, login) && Date.now() >= this.#lookUpAfter) {
-      await this.#permissions.refreshShared(repository, login, LOOKUP_TIMEOUT).catch((error: unknown) => {
-        this.#options.onLookUpFailure?.(error);
-        this.#lookUpAfter = Date.now() + LOOKUP_PAUSE;
-      });
-    }
+    await this.#permissions.refreshShared(repository, login, signal);
     const permission = this.#permissions.of(repository, login);
     return permission === null ? event : { ...event, payload: event.payload.with({ user: { ...user, permission } }) };
   }
@@ -88,5 +75,5 @@ export function createGitHubConnector(
   credential: string,
   options: ConnectorOptions,
 ): Connector {
-  return new GitHubConnector(configuration, new GitHubClient(configuration, credential, options), options);
+  return new GitHubConnector(configuration, new GitHubClient(configuration, credential, options));
 }

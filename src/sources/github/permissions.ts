@@ -6,8 +6,6 @@ import type { QueryProblem } from './failures.js';
 import { permissionsQuery } from './queries.js';
 
 const FRESH_MS = 10 * 60_000;
-/** How long an answer may still stand in when GitHub cannot be asked. */
-const STALE_MS = 24 * 60 * 60_000;
 const LOGINS_PER_QUERY = 50;
 /** Milliseconds before each further try of a webhook's look-up. */
 const RETRY_DELAYS = [100, 500];
@@ -46,33 +44,38 @@ export class Permissions {
 
   /** The last answer. Call `refresh` first. */
   of(repository: string, login: string): Permission {
-    return canCollaborate(login) ? (this.#cached(repository, login, STALE_MS)?.permission ?? null) : 'none';
+    return canCollaborate(login) ? (this.#cache.get(cacheKey(repository, login))?.permission ?? null) : 'none';
   }
 
   /** Looks up the logins that have no fresh answer. */
   async refresh(repository: string, logins: Iterable<string>, signal: AbortSignal): Promise<void> {
-    const wanted = [...new Set(logins)].filter((login) => this.isDue(repository, login));
+    const wanted = [...new Set(logins)].filter((login) => this.#isDue(repository, login));
     for (let start = 0; start < wanted.length; start += LOGINS_PER_QUERY) {
       await this.#lookUp(repository, wanted.slice(start, start + LOGINS_PER_QUERY), signal);
     }
   }
 
-  /** Shares one request among a burst of webhooks from one person. */
-  refreshShared(repository: string, login: string, timeout: number): Promise<void> {
+  /** Shares one request among a burst of webhooks from one person. Each waits only as long as its own signal allows. */
+  async refreshShared(repository: string, login: string, signal: AbortSignal): Promise<void> {
+    if (!this.#isDue(repository, login)) return;
+    signal.throwIfAborted();
     const key = cacheKey(repository, login);
-    let lookUp = this.#pending.get(key);
-    if (!lookUp) {
-      lookUp = this.#insist(repository, login, AbortSignal.timeout(timeout)).finally(() => this.#pending.delete(key));
-      this.#pending.set(key, lookUp);
-    }
-    return lookUp;
+    const lookUp =
+      this.#pending.get(key) ?? this.#insist(repository, login, signal).finally(() => this.#pending.delete(key));
+    this.#pending.set(key, lookUp);
+    await new Promise((resolve, reject) => {
+      const giveUp = (): void => reject(signal.reason as Error);
+      signal.addEventListener('abort', giveUp);
+      void lookUp.then(resolve, reject).finally(() => signal.removeEventListener('abort', giveUp));
+    });
   }
 
-  isDue(repository: string, login: string): boolean {
-    return canCollaborate(login) && !this.#cached(repository, login, FRESH_MS);
+  /** An old answer never stands in: access may have been given or taken away since. */
+  #isDue(repository: string, login: string): boolean {
+    const readAt = this.#cache.get(cacheKey(repository, login))?.readAt ?? -Infinity;
+    return canCollaborate(login) && Date.now() - readAt >= FRESH_MS;
   }
 
-  /** A webhook stored with no permission may be blocked for good, since a poll takes it for the same event. */
   async #insist(repository: string, login: string, signal: AbortSignal): Promise<void> {
     for (const delay of RETRY_DELAYS) {
       try {
@@ -80,20 +83,15 @@ export class Permissions {
       } catch (error) {
         if (!isPassing(error)) throw error;
       }
-      await sleep(delay, null, { signal });
+      await sleep(delay);
     }
     return this.refresh(repository, [login], signal);
-  }
-
-  #cached(repository: string, login: string, maxAge: number): { permission: Permission } | undefined {
-    const entry = this.#cache.get(cacheKey(repository, login));
-    return entry && Date.now() - entry.readAt < maxAge ? entry : undefined;
   }
 
   async #lookUp(repository: string, logins: string[], signal: AbortSignal): Promise<void> {
     const [owner, name] = repository.split('/');
     const variables = { owner, name, ...Object.fromEntries(logins.map((login, index) => [`login${index}`, login])) };
-    const data = await this.#client.query<{ repository: Record<string, Collaborators> | null }>(
+    const data = await this.#client.query<{ repository?: Record<string, Collaborators> | null }>(
       permissionsQuery(logins.length),
       variables,
       { signal, tolerate: isRefusal },

@@ -1,23 +1,21 @@
 import type { JiraConfiguration } from '../../model/definitions.js';
 import type { IncomingEvent } from '../../model/event.js';
-import { valueAt } from '../../model/json.js';
+import { valueAt, type JsonObject } from '../../model/json.js';
 import { PollError, type Connector } from '../contract.js';
-import { ifFound } from './api.js';
+import { ifFound, type JiraApi } from './api.js';
 import { objectAt, textAt } from './fields.js';
+import { eventInPast } from './issueEvents.js';
+import { historiesOf } from './issueRecord.js';
 import { scopeOf } from './jql.js';
 import { pass } from './pass.js';
-import { shapeIssue } from './shapes.js';
 import { Site, type JiraOptions } from './site.js';
-
-/** Milliseconds that a webhook may wait for its issue. */
-const COMPLETE_TIMEOUT = 3000;
 
 export function createJiraConnector(
   configuration: JiraConfiguration,
   credential: string,
   options: JiraOptions,
 ): Connector {
-  // Made on first use, so that bad settings fail a poll, where they are logged, and never a webhook.
+  // Made on first use, so that bad settings fail only what needs Jira's API.
   let made: Site | undefined;
   const site = (): Site => (made ??= new Site(configuration, credential, options));
 
@@ -34,17 +32,23 @@ export function createJiraConnector(
       yield* pass(site(), scopeOf(project, configuration.jql), request);
     },
 
-    async complete(events) {
-      const signal = AbortSignal.timeout(COMPLETE_TIMEOUT);
-      // An event without its issue's details is better than a refused webhook.
-      const completeOne = (event: IncomingEvent): Promise<IncomingEvent> =>
-        withWholeIssue(event, site, signal).catch((error: unknown) => {
-          options.onLookUpFailure?.(error);
-          return event;
-        });
-      return Promise.all(events.map(completeOne));
+    complete(events, signal) {
+      return Promise.all(events.map((event) => withWholeIssue(event, site, signal)));
     },
   };
+}
+
+/** Null when the issue is gone, or hidden from the account, and so from a poll too. */
+async function findIssue(api: JiraApi, id: string): Promise<JsonObject | null> {
+  try {
+    return await api.issue(id, 'changelog');
+  } catch (error) {
+    const isRefusal = error instanceof PollError && ['not-found', 'unauthorized', 'bad-settings'].includes(error.fault);
+    if (!isRefusal) throw error;
+    // A token that has expired gets the same answer.
+    await api.checkToken();
+    return null;
+  }
 }
 
 /** A comment's webhook has few of its issue's fields on Cloud, and may have none on Data Center. */
@@ -52,10 +56,17 @@ async function withWholeIssue(event: IncomingEvent, site: () => Site, signal: Ab
   const sent = objectAt(event.payload.exact, 'issue');
   const id = textAt(sent, 'id');
   if (!event.eventType.startsWith('comment-') || id === null || valueAt(sent, 'fields', 'labels')) return event;
-  const found = shapeIssue(await (await site().signedInApi(signal)).issue(id), site().address);
+  const api = await site().signedInApi(signal);
+  const issue = await findIssue(api, id);
   // The same id on another site is another issue.
   const key = textAt(sent, 'key');
-  if (key !== null && key !== found.key) return event;
-  const fields = { ...objectAt(found, 'fields'), ...objectAt(sent, 'fields') };
-  return { ...event, payload: event.payload.with({ issue: { ...found, ...sent, fields } }) };
+  if (!issue || (key !== null && key !== issue.key)) return event;
+
+  // The answer can come long after the comment, so the issue is wound back.
+  const record = { issue, histories: await historiesOf(api, id, issue), comments: [] };
+  const telling = { site: site().address, cloud: api.cloud, from: event.occurredAt ?? Infinity };
+  return eventInPast(record, telling, (found) => {
+    const fields = { ...objectAt(found, 'fields'), ...objectAt(sent, 'fields') };
+    return { ...event, payload: event.payload.with({ issue: { ...found, ...sent, fields } }) };
+  });
 }

@@ -22,8 +22,23 @@ interface Moment {
 }
 
 /** Oldest first. */
-export function issueEvents(record: IssueRecord, { site, cloud, from }: Telling): IncomingEvent[] {
-  const moments = momentsOf(record).filter(({ at }) => at >= from);
+export function issueEvents(record: IssueRecord, telling: Telling): IncomingEvent[] {
+  return tell(record, momentsOf(record), telling);
+}
+
+/** An event that happened at `telling.from`, made with the issue that a poll would give it. */
+export function eventInPast(
+  record: IssueRecord,
+  telling: Telling,
+  make: (issue: JsonObject) => IncomingEvent,
+): IncomingEvent {
+  const later = momentsOf(record).filter(({ at }) => at > telling.from);
+  const own: Moment = { at: telling.from, items: [], events: (then) => [make(then)] };
+  return tell(record, [own, ...later], telling)[0]!;
+}
+
+function tell(record: IssueRecord, all: Moment[], { site, cloud, from }: Telling): IncomingEvent[] {
+  const moments = all.filter(({ at }) => at >= from);
   const found = objectAt(record.issue, 'fields') ?? {};
   const fields = { ...found };
   const apply = ({ items }: Moment, side: 'from' | 'to'): void => {

@@ -22,7 +22,7 @@ export async function fetchRecord(api: JiraApi, issue: JsonObject): Promise<Issu
   }
 }
 
-async function historiesOf(api: JiraApi, id: string, issue: JsonObject): Promise<JsonObject[]> {
+export async function historiesOf(api: JiraApi, id: string, issue: JsonObject): Promise<JsonObject[]> {
   let histories = ifWhole(issue.changelog, 'histories');
   // Data Center gives the whole changelog with the issue itself, and may have no pages for it.
   if (!api.cloud) histories ??= ifWhole((await api.issue(id, 'changelog')).changelog, 'histories');

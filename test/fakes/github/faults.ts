@@ -25,6 +25,9 @@ export const FAULTS = {
   redirect: ({ send, github }) => send(307, '', { location: github.redirectTo }),
   forbidden: ({ send }) =>
     send(200, { data: null, errors: [{ type: 'FORBIDDEN', message: 'Resource not accessible by integration' }] }),
+  /** A classic token without a scope that the query needs. No data comes. */
+  scopes: ({ send }) =>
+    send(200, { errors: [{ type: 'INSUFFICIENT_SCOPES', message: 'Your token has not been granted the scopes.' }] }),
   /** A proxy that repeats the request's credential in its answer. */
   echo: ({ send, request }) => send(400, { message: `Bad header: ${request.headers.authorization}` }),
   'rate-limited': ({ send }) => send(200, spent('RATE_LIMITED'), { 'x-ratelimit-remaining': '0' }),

@@ -1,6 +1,6 @@
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { readGitHubWebhook } from '../../../src/sources/github/webhook.js';
-import { lineOf, MINUTE, setUp, truthOf } from './harness.js';
+import { lineOf, MINUTE, setUp, signal, truthOf } from './harness.js';
 
 const times = (count, make) => Array.from({ length: count }, (_, index) => make(index));
 const types = (events) => events.map(({ eventType }) => eventType);
@@ -81,6 +81,7 @@ test('each type is polled with its true actor and time, and with the fields and 
 
   const delivered = await source.connector.complete(
     github.happenings.flatMap((each) => readGitHubWebhook(each.webhook())),
+    signal,
   );
   expect(polled.map(ruleFields)).toEqual(delivered.map(ruleFields));
   for (const event of delivered) ledger.add(event);
@@ -307,37 +308,58 @@ describe('user.permission', () => {
     const { github, repository, source } = await setUp();
     repository.collaborators = { ann: 'WRITE' };
     const events = ['ann', 'ann', 'eve', 'ci[bot]'].flatMap((login) => webhookBy(repository, login));
-    expect(permissions(await source.connector.complete(events))).toEqual(['write', 'write', 'none', 'none']);
-    await source.connector.complete(events);
+    expect(permissions(await source.connector.complete(events, signal))).toEqual(['write', 'write', 'none', 'none']);
+    await source.connector.complete(events, signal);
     expect(github.queries).toHaveLength(2);
   });
+
+  const lookUp = ({ source, repository }, login) =>
+    source.connector.complete(webhookBy(repository, login), signal).then(
+      (events) => permissions(events)[0],
+      ({ fault }) => fault,
+    );
 
   test.each([
     [['502', 'reset'], 'write', 3],
     [['truncated'], 'write', 2],
-    [['500', '500', '500'], null, 3],
-    [['rate-limited'], null, 1],
-  ] as const)('of a webhook whose look-up meets %j is %s, after %i requests', async (faults, permission, requests) => {
-    const { github, repository, source } = await setUp();
-    repository.collaborators = { ann: 'WRITE' };
-    github.fail(...faults);
-    expect(permissions(await source.connector.complete(webhookBy(repository, 'ann')))).toEqual([permission]);
-    expect(github.queries).toHaveLength(requests);
+    [['500', '500', '500'], 'unreachable', 3],
+    [['rate-limited'], 'rate-limited', 1],
+    [['scopes'], null, 1],
+  ] as const)('a look-up for a webhook that meets %j ends in %s, after %i requests', async (faults, end, requests) => {
+    const rig = await setUp();
+    rig.repository.collaborators = { ann: 'WRITE' };
+    rig.github.fail(...faults);
+    expect(await lookUp(rig, 'ann')).toBe(end);
+    expect(rig.github.queries).toHaveLength(requests);
   });
 
-  test('is refreshed when old; when that fails it is the stale value, or null', async () => {
-    const { github, repository, source } = await setUp();
-    const complete = async (login) => permissions(await source.connector.complete(webhookBy(repository, login)))[0];
+  test('is refreshed when old, and an old answer does not stand in when that fails', async () => {
+    const rig = await setUp();
     vi.useFakeTimers({ toFake: ['Date'] });
     onTestFinished(() => void vi.useRealTimers());
-    repository.collaborators = { ann: 'WRITE' };
-    await complete('ann');
-    repository.collaborators = { ann: 'READ' };
+    rig.repository.collaborators = { ann: 'WRITE' };
+    await lookUp(rig, 'ann');
+    rig.repository.collaborators = { ann: 'READ' };
     vi.advanceTimersByTime(11 * MINUTE);
-    expect(await complete('ann')).toBe('read');
+    expect(await lookUp(rig, 'ann')).toBe('read');
+    rig.github.onQuery = () => 'rate-limited';
+    expect(await lookUp(rig, 'ann')).toBe('read');
     vi.advanceTimersByTime(11 * MINUTE);
-    github.onQuery = () => 'hang';
-    expect([await complete('ann'), await complete('bob')]).toEqual(['read', null]);
+    expect(await lookUp(rig, 'ann')).toBe('rate-limited');
+  });
+
+  test('a webhook that shares a look-up that hangs waits no longer than its own signal allows', async () => {
+    const { github, repository, source } = await setUp();
+    github.fail('hang');
+    const [patient, hurried] = [new AbortController(), new AbortController()];
+    const [first, second] = [patient, hurried].map((each) =>
+      source.connector.complete(webhookBy(repository, 'ann'), each.signal).catch(({ message }) => message),
+    );
+    await expect.poll(() => github.queries).toHaveLength(1);
+    hurried.abort(new Error('Hurry'));
+    expect(await second).toBe('Hurry');
+    patient.abort(new Error('Stop'));
+    expect(await first).toBe('Stop');
   });
 
   test('is null, with a warning, when the token may not list collaborators', async () => {

@@ -159,13 +159,13 @@ test.each([
   [{ configuration: { baseUrl: undefined } }, /set baseUrl/],
   [{ configuration: { project: undefined } }, /set project/],
   [{ credential: 'bare-token' }, /must be email:token/],
-])('refuses %o before any request, and still lets webhooks through', async (options, message) => {
+])('refuses %o before any request, and still lets through a webhook that needs none', async (options, message) => {
   const { jira } = await setUp();
   const connector = connect(jira, options);
   await expect(connector.streams(signal)).rejects.toThrow(message);
   expect(jira.requests).toEqual([]);
-  jira.comment(jira.createIssue(), 'Text');
-  expect(await connector.complete(delivered(jira))).toHaveLength(2);
+  jira.createIssue();
+  expect(await connector.complete(delivered(jira), signal)).toHaveLength(1);
 });
 
 test.each(['labels = a) OR (labels = b', '(labels = a', 'summary = "open'])('refuses the jql %s', async (jql) => {

@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { connect, delivered, DEPLOYMENTS, pollable, setUp } from './harness.js';
+import { connect, delivered, DEPLOYMENTS, failureOf, pollable, setUp, signal } from './harness.js';
 
 /** What must not depend on how an event arrived. */
 function ruleView(event) {
@@ -33,7 +33,7 @@ describe.each(DEPLOYMENTS)('a poll and a webhook on %s', (deployment) => {
     for (const act of actions) {
       jira.advance(1000);
       act();
-      webhooks.push(...(await connector.complete(delivered(jira))));
+      webhooks.push(...(await connector.complete(delivered(jira), signal)));
     }
     const { events } = await consumer.poll();
     const polled = new Map(events.map((event) => [event.keys[0], ruleView(event)]));
@@ -54,12 +54,35 @@ describe.each(DEPLOYMENTS)('a poll and a webhook on %s', (deployment) => {
     jira.deleteComment(jira.comment(issue, 'hush', { restricted: 'role' }));
     jira.comment(issue, 'Public');
     jira.change(issue, { status: 'Done' });
-    const events = [...(await connect(jira).complete(delivered(jira))), ...(await consumer.poll()).events];
+    const events = [...(await connect(jira).complete(delivered(jira), signal)), ...(await consumer.poll()).events];
     jira.deleteIssue(issue);
     events.push(...delivered(jira));
     const holders = events.filter((event) => event.payload.text.includes('hush'));
     expect(new Set(holders.map((event) => event.payload.value.comment?.restricted))).toEqual(new Set([true]));
     expect(events.map((event) => event.describe(event.payload).summary).join()).not.toContain('hush');
+  });
+
+  test('agree on the issue of a comment whose look-up comes after more than a page of changes', async () => {
+    const { jira, consumer } = await setUp({ deployment });
+    const issue = jira.createIssue({ labels: ['then'] });
+    jira.takeWebhooks();
+    jira.advance(1000);
+    jira.comment(issue, 'Text');
+    const [sent] = delivered(jira);
+    jira.advance(1000);
+    for (let n = 0; n < 110; n++) jira.change(issue, { labels: [`later-${n}`], summary: `Edit ${n}` });
+    const [late] = await connect(jira).complete([sent], signal);
+    expect(late.payload.value.issue.fields.labels).toEqual(['then']);
+    expect(ruleView(late)).toEqual(ruleView((await consumer.poll()).events[1]));
+  });
+
+  test('fail a look-up alike when a token that has expired makes the issue seem gone', async () => {
+    const { jira } = await setUp({ deployment });
+    const connector = connect(jira);
+    await connector.streams(signal);
+    jira.comment(jira.createIssue(), 'Text');
+    jira.token = 'expired-silently';
+    expect((await failureOf(connector.complete(delivered(jira), signal))).message).toContain('token rejected');
   });
 
   test('report a change twice, and lose none, if their changelog ids should differ', async () => {
@@ -82,14 +105,15 @@ describe("Data Center's two reports of a comment", () => {
 
   test.each(['slice', 'toReversed'])("are one event with the issue's key, in either order (%s)", async (order) => {
     const { jira, consumer } = await commented();
-    consumer.take(await connect(jira).complete(delivered(jira)[order]()));
+    consumer.take(await connect(jira).complete(delivered(jira)[order](), signal));
     expect(consumer.events.map((event) => event.describe(event.payload).issueRef)).toEqual(['PROJ-1']);
   });
 
-  test("fall back on the issue's id when Jira cannot be asked", async () => {
+  test("fall back on the issue's id when the issue is gone", async () => {
     const { jira, issue } = await commented();
-    jira.failNext('server-error');
-    const [event] = await connect(jira).complete(delivered(jira));
+    const events = delivered(jira);
+    jira.deleteIssue(issue);
+    const [event] = await connect(jira).complete(events, signal);
     expect(event.describe(event.payload).issueRef).toBe(issue.id);
   });
 });
@@ -99,5 +123,5 @@ test("does not complete another site's webhook with this site's issue of the sam
   jira.createIssue({ labels: ['ours'] });
   other.comment(other.createIssue({ project: 'OTHER' }), 'Text');
   const events = delivered(other);
-  expect((await connect(jira).complete(events))[1]).toBe(events[1]);
+  expect((await connect(jira).complete(events, signal))[1]).toBe(events[1]);
 });

@@ -1,0 +1,64 @@
+// A webhook's request, the events in it, and the form in which it waits on disk.
+import { randomUUID } from 'node:crypto';
+import { scopedDigest } from '../../model/digest.js';
+import { idText, type IncomingEvent } from '../../model/event.js';
+import { valueAt } from '../../model/json.js';
+import type { IngestRequest } from '../../sources/contract.js';
+import { readGitHubWebhook } from '../../sources/github/webhook.js';
+import { readJiraWebhook } from '../../sources/jira/webhook.js';
+import type { Vault } from '../../store/vault.js';
+import type { WaitingWebhook } from '../../store/waitingWebhooks.js';
+import type { ServiceConnection } from './access.js';
+
+export type Service = ServiceConnection['type'];
+
+export interface Delivered {
+  service: Service;
+  request: IngestRequest;
+  events: IncomingEvent[];
+}
+
+/** Those that the readers use. Others may hold a key. */
+const KEPT_HEADERS = /^(content-type$|x-github-|x-atlassian-)/;
+
+export function readDelivered(service: Service, request: IngestRequest): Delivered {
+  return { service, request, events: (service === 'github' ? readGitHubWebhook : readJiraWebhook)(request) };
+}
+
+/** Equal for the webhooks of one issue on one source. Null for a webhook that is about none. */
+export function itemOf(sourceId: number, { service, events: [event] }: Delivered): string | null {
+  if (!event) return null;
+  // Data Center may give no key, and a key changes when its issue moves.
+  const item =
+    service === 'jira' ? idText(valueAt(event.payload.value, 'issue', 'id')) : event.describe(event.payload).issueRef;
+  return item && scopedDigest(sourceId, item);
+}
+
+/** Equal for a webhook and its redelivery. */
+export function keyOf(sourceId: number, { events }: Delivered): string {
+  return scopedDigest(sourceId, JSON.stringify(events.map(({ keys }) => keys[0] ?? randomUUID())));
+}
+
+function labelOf(sourceId: number): string {
+  return `webhook ${sourceId}`;
+}
+
+export function sealDelivered(vault: Vault, sourceId: number, { service, request }: Delivered): string {
+  const headers = Object.fromEntries(Object.entries(request.headers).filter(([name]) => KEPT_HEADERS.test(name)));
+  // The readers have refused any body that is not UTF-8.
+  return vault.seal(labelOf(sourceId), `${JSON.stringify({ service, headers })}\n${request.body.toString()}`);
+}
+
+export function openDelivered(vault: Vault, { sourceId, request, receivedAt }: WaitingWebhook): Delivered {
+  const text = vault.open(labelOf(sourceId), request);
+  const end = text.indexOf('\n');
+  const { service, headers } = JSON.parse(text.slice(0, end)) as { service: Service } & Pick<IngestRequest, 'headers'>;
+  const delivered = readDelivered(service, { path: '', headers, body: Buffer.from(text.slice(end + 1)) });
+  // An event with no time of its own is dated by its arrival, not by the end of its wait.
+  for (const event of delivered.events) {
+    if (event.occurredAt !== null) continue;
+    event.occurredAt = receivedAt;
+    if (event.sighting) event.sighting.at = receivedAt;
+  }
+  return delivered;
+}

@@ -1,0 +1,65 @@
+// Whether a look-up could change what becomes of a webhook. Where that cannot be told, it could.
+import type { Condition } from '../../filters/condition.js';
+import { integrationCondition } from '../../filters/integrationFilters.js';
+import { oncePer } from '../../filters/maps.js';
+import { parseCondition } from '../../filters/parseCondition.js';
+import { sourceConditions } from '../../filters/sourceFilters.js';
+import type { IntegrationDefinition, SourceDefinition } from '../../model/definitions.js';
+import { child, valueAt, type Json, type JsonObject } from '../../model/json.js';
+import { readField } from '../../steps/fields.js';
+import type { Catalog } from '../catalog.js';
+import type { Source } from '../resources.js';
+import type { Delivered, Service } from './delivered.js';
+
+type Keys = readonly string[];
+
+const WHOLE_PAYLOAD: Keys = [];
+/** Where each connector's `complete` writes. */
+const LOOKED_UP: Record<Service, Keys> = { github: ['user', 'permission'], jira: ['issue'] };
+
+function readByCondition(condition: Condition): Keys[] {
+  if ('rules' in condition) return condition.rules.flatMap(readByCondition);
+  // A body pattern asks this on its way down, and the payload, `user` and `issue` are objects with or without a look-up.
+  if (condition.kind === 'leaf' && condition.operator === 'is_object' && condition.field.keys.length <= 1) return [];
+  return condition.field.root === 'scope' ? [condition.field.keys] : [];
+}
+
+/** `set`, `remove`, `hash` and `identity` move no value to another field. */
+function readByStep({ filter, lookup, template, jsonata }: JsonObject): Keys[] {
+  if (filter !== undefined) return readByCondition(parseCondition(filter, []));
+  if (lookup !== undefined) return [readField(child(lookup, 'field'), [])];
+  return template === undefined && jsonata === undefined ? [] : [WHOLE_PAYLOAD];
+}
+
+const readBySource = oncePer(({ filters, enrich }: SourceDefinition): Keys[] => {
+  const { include, exclude } = sourceConditions(filters);
+  return [...[...include, ...exclude].flatMap(readByCondition), ...enrich.flatMap(readByStep)];
+});
+
+const readByIntegration = oncePer((definition: IntegrationDefinition): Keys[] => {
+  const { steps, destination } = definition;
+  // Another source has rules of its own, and a message's text is a template.
+  if (destination?.type === 'source' || (destination?.type === 'slack' && destination.text)) return [WHOLE_PAYLOAD];
+  return [...readByCondition(integrationCondition(definition)), ...steps.flatMap(readByStep)];
+});
+
+/** A look-up only adds, so a plain value that was sent stays as it is. */
+function mayChange(keys: Keys, lookedUp: Keys, payload: Json): boolean {
+  if (lookedUp.some((key, depth) => depth < keys.length && keys[depth] !== key)) return false;
+  const sent = valueAt(payload, ...keys);
+  return sent === undefined || typeof sent === 'object';
+}
+
+export function reliesOnLookUp(catalog: Catalog, source: Source, { service, events }: Delivered): boolean {
+  const payloads = events.map(({ payload }) => payload.value);
+  // Order and guards go by the issue's key.
+  if (service === 'jira' && payloads.some((payload) => valueAt(payload, 'issue', 'key') === undefined)) return true;
+  const matter = (fields: Keys[]): boolean =>
+    fields.some((keys) => payloads.some((payload) => mayChange(keys, LOOKED_UP[service], payload)));
+  return (
+    matter(readBySource(source.definition)) ||
+    catalog.integrations
+      .all()
+      .some(({ definition }) => definition.sources.includes(source.name) && matter(readByIntegration(definition)))
+  );
+}

@@ -1,0 +1,182 @@
+import { SECOND } from '../../model/duration.js';
+import { messageOf } from '../../model/errors.js';
+import type { IncomingEvent } from '../../model/event.js';
+import { storable } from '../../model/text.js';
+import { PollError } from '../../sources/contract.js';
+import { findRateLimit, saveRateLimit } from '../../store/polls.js';
+import type { Tx } from '../../store/tx.js';
+import {
+  addWaiting,
+  isItemWaiting,
+  nextWaiting,
+  noteFailure,
+  removeWaiting,
+  sourcesWithWaiting,
+  type LookUpFailure,
+  type WaitingWebhook,
+} from '../../store/waitingWebhooks.js';
+import type { Core } from '../core.js';
+import type { Ingest, IngestResult } from '../ingest/ingest.js';
+import type { Lease, Leases } from '../leases.js';
+import type { Source } from '../resources.js';
+import { Bell, Worker } from '../worker.js';
+import { itemOf, keyOf, openDelivered, sealDelivered, type Delivered } from './delivered.js';
+import type { Links } from './links.js';
+import { reliesOnLookUp } from './reliance.js';
+
+/** How often to look for webhooks that another replica has left. */
+const SCAN_INTERVAL = 2 * SECOND;
+const FIRST_DELAY = 250;
+const LONGEST_DELAY = 30 * SECOND;
+
+const NO_FAILURE: LookUpFailure = { failedAt: null, fault: null, message: null };
+
+/**
+ * Keeps webhooks on disk until their look-up is answered. An event never changes, and a poll would take it for a
+ * duplicate, so one that was stored without the answer could get the wrong verdict for good.
+ */
+export class WaitingRoom {
+  readonly #core: Core;
+  readonly #leases: Leases;
+  readonly #ingest: Ingest;
+  readonly #links: Links;
+  readonly #scanner: Worker;
+  readonly #stopping = new AbortController();
+  /** The sources whose webhooks this process is working through. */
+  readonly #releasing = new Map<number, { bell: Bell; done: Promise<void> }>();
+  /** The sources that had any at the last scan. Null before the first. */
+  #occupied: Set<number> | null = null;
+
+  constructor(core: Core, leases: Leases, ingest: Ingest, links: Links) {
+    this.#core = core;
+    this.#leases = leases;
+    this.#ingest = ingest;
+    this.#links = links;
+    this.#scanner = new Worker('waiting webhooks', core.log, () => this.#scan());
+    this.#scanner.wake();
+    leases.on('change', () => this.#scanner.wake());
+    // A new credential, or a rule taken away, may end the wait.
+    core.catalog.on('change', () => this.#rouse());
+  }
+
+  /** Spares a source that makes no look-ups from asking the database about each webhook. */
+  mayHold(sourceId: number): boolean {
+    return this.#occupied?.has(sourceId) ?? true;
+  }
+
+  holds(sourceId: number, item: string): Promise<boolean> {
+    return isItemWaiting(this.#core.store.sql, sourceId, item);
+  }
+
+  /** The events to store, or the failure that they must wait out. With no `signal`, the sender is waiting. */
+  async complete(source: Source, delivered: Delivered, signal?: AbortSignal): Promise<IncomingEvent[] | PollError> {
+    const { catalog, log } = this.#core;
+    const { events } = delivered;
+    const link = source.deleted ? null : this.#links.of(source);
+    try {
+      return link ? await (signal ? link.complete(events, signal) : link.completeQuickly(events)) : events;
+    } catch (error) {
+      signal?.throwIfAborted();
+      if (error instanceof PollError) return reliesOnLookUp(catalog, source, delivered) ? error : events;
+      // No wait would mend a fault of our own.
+      log.error({ source: source.name, error: messageOf(error) }, 'A webhook is stored without its look-up');
+      return events;
+    }
+  }
+
+  /** With no `failure`, it waits only for an earlier webhook of its item. */
+  async add(source: Source, delivered: Delivered, failure: PollError | null): Promise<IngestResult> {
+    const { journal, vault } = this.#core.store;
+    const sourceId = source.id;
+    const request = sealDelivered(vault, sourceId, delivered);
+    const webhook = { sourceId, key: keyOf(sourceId, delivered), item: itemOf(sourceId, delivered), request };
+    const isNew = await journal.run(async (tx) => {
+      const reason = failure ? await this.#record(tx, source, failure) : NO_FAILURE;
+      return addWaiting(tx.sql, { ...webhook, ...reason, receivedAt: tx.now });
+    }, request.length);
+    this.#occupied?.add(sourceId);
+    if (!this.#releasing.has(sourceId) && this.#leases.covering(sourceId)) this.#scanner.wake();
+    const count = delivered.events.length;
+    return isNew ? { accepted: count, duplicates: 0 } : { accepted: 0, duplicates: count };
+  }
+
+  async stop(): Promise<void> {
+    this.#stopping.abort();
+    await this.#scanner.stop();
+    this.#rouse();
+    await Promise.all([...this.#releasing.values()].map(({ done }) => done));
+  }
+
+  #rouse(): void {
+    for (const { bell } of this.#releasing.values()) bell.ring();
+    this.#scanner.wake();
+  }
+
+  /** Null unless this process may work on the source now. A disabled one is left until it is enabled or deleted. */
+  #inHand(sourceId: number): { source: Source; lease: Lease } | null {
+    const source = this.#core.catalog.sources.withId(sourceId);
+    const lease = this.#stopping.signal.aborted ? undefined : this.#leases.covering(sourceId);
+    return lease && source && (source.definition.enabled || source.deleted) ? { source, lease } : null;
+  }
+
+  async #scan(): Promise<number | null> {
+    const { sql, shared } = this.#core.store;
+    this.#occupied = new Set(await sourcesWithWaiting(sql));
+    for (const sourceId of this.#occupied) {
+      if (this.#releasing.has(sourceId) || !this.#inHand(sourceId)) continue;
+      const bell = new Bell();
+      const done = this.#releaseAll(sourceId, bell).then(() => {
+        this.#releasing.delete(sourceId);
+        // One may have come since it last looked.
+        this.#scanner.wake();
+      });
+      this.#releasing.set(sourceId, { bell, done });
+    }
+    return shared ? SCAN_INTERVAL : null;
+  }
+
+  /** One at a time, which bounds memory and requests. It goes round, so one that keeps failing holds up only its item. */
+  async #releaseAll(sourceId: number, bell: Bell): Promise<void> {
+    const { store, log } = this.#core;
+    let [after, failures] = [0, 0];
+    for (let held; (held = this.#inHand(sourceId));) {
+      try {
+        const webhook = await nextWaiting(store.sql, sourceId, after);
+        if (!webhook && after === 0) return;
+        after = webhook?.position ?? 0;
+        if (!webhook) continue;
+        failures = (await this.#release(held.source, held.lease, webhook)) ? 0 : failures + 1;
+      } catch (error) {
+        if (!this.#inHand(sourceId)) return;
+        log.warn({ source: held.source.name, error: messageOf(error) }, 'A waiting webhook will be tried again');
+        failures++;
+      }
+      if (failures > 0) await bell.wait(Math.min(FIRST_DELAY * 2 ** (failures - 1), LONGEST_DELAY));
+    }
+  }
+
+  /** False when it must wait on. */
+  async #release(source: Source, lease: Lease, webhook: WaitingWebhook): Promise<boolean> {
+    const { sql, journal, vault } = this.#core.store;
+    const account = this.#links.of(source)?.account;
+    account?.obey(await findRateLimit(sql, account.name));
+    const signal = AbortSignal.any([this.#stopping.signal, lease.signal]);
+    const completed = await this.complete(source, openDelivered(vault, webhook), signal);
+    if (completed instanceof PollError) {
+      await journal.run(async (tx) => noteFailure(tx.sql, webhook, await this.#record(tx, source, completed)));
+      return false;
+    }
+    const alongside = async (tx: Tx): Promise<void> => {
+      if (!(await removeWaiting(tx.sql, webhook))) throw new Error('Another replica has stored it.');
+    };
+    await this.#ingest.accept({ sourceId: source.id, events: completed, alongside });
+    return true;
+  }
+
+  /** Stores the credential's rate limit, if it has one, for other replicas and later starts. */
+  async #record(tx: Tx, source: Source, { fault, message }: PollError): Promise<LookUpFailure> {
+    const limit = this.#links.of(source)?.account.limit;
+    if (limit) await saveRateLimit(tx.sql, limit, tx.now);
+    return { failedAt: tx.now, fault, message: storable(message) };
+  }
+}

@@ -1,0 +1,69 @@
+// Webhooks that were acknowledged and are not yet events. Retention leaves them alone, as it does undecided events.
+import type { WaitingWebhook } from '../generated/sqlite/client.js';
+import type { Reader, Writer } from './database.js';
+
+export type { WaitingWebhook };
+
+export type LookUpFailure = Pick<WaitingWebhook, 'failedAt' | 'fault' | 'message'>;
+export type Place = Pick<WaitingWebhook, 'sourceId' | 'position' | 'key'>;
+
+/** Puts it last. False when it is there already. */
+export async function addWaiting(sql: Writer, webhook: Omit<WaitingWebhook, 'position'>): Promise<boolean> {
+  const { sourceId, key, item, receivedAt, failedAt, fault, message, request } = webhook;
+  const added = await sql.run(
+    `INSERT INTO "WaitingWebhook" ("sourceId", position, key, item, "receivedAt", "failedAt", fault, message, request)
+     VALUES (?, (SELECT coalesce(max(position), 0) + 1 FROM "WaitingWebhook" WHERE "sourceId" = ?), ?, ?, ?, ?, ?, ?, ?)
+     ON CONFLICT ("sourceId", key) DO NOTHING`,
+    sourceId,
+    sourceId,
+    key,
+    item,
+    receivedAt,
+    failedAt,
+    fault,
+    message,
+    request,
+  );
+  return added === 1;
+}
+
+export async function isItemWaiting(sql: Reader, sourceId: number, item: string): Promise<boolean> {
+  const statement = 'SELECT position FROM "WaitingWebhook" WHERE "sourceId" = ? AND item = ? LIMIT 1';
+  return (await sql.all(statement, sourceId, item)).length > 0;
+}
+
+export async function sourcesWithWaiting(sql: Reader): Promise<number[]> {
+  const rows = await sql.all<{ sourceId: number }>('SELECT DISTINCT "sourceId" FROM "WaitingWebhook"');
+  return rows.map(({ sourceId }) => sourceId);
+}
+
+/** The first after this position that waits behind no other of its item. */
+export async function nextWaiting(sql: Reader, sourceId: number, after: number): Promise<WaitingWebhook | null> {
+  const statement = `SELECT * FROM "WaitingWebhook" AS w WHERE "sourceId" = ? AND position > ? AND NOT EXISTS (
+      SELECT 1 FROM "WaitingWebhook" AS e WHERE e."sourceId" = w."sourceId" AND e.item = w.item AND e.position < w.position)
+    ORDER BY position LIMIT 1`;
+  return (await sql.all<WaitingWebhook>(statement, sourceId, after))[0] ?? null;
+}
+
+// A position is used again once it is free, so it alone could name another webhook.
+const AT_PLACE = 'WHERE "sourceId" = ? AND position = ? AND key = ?';
+
+export async function noteFailure(sql: Writer, place: Place, failure: LookUpFailure): Promise<void> {
+  const statement = `UPDATE "WaitingWebhook" SET "failedAt" = ?, fault = ?, message = ? ${AT_PLACE}`;
+  await sql.run(statement, failure.failedAt, failure.fault, failure.message, place.sourceId, place.position, place.key);
+}
+
+/** False when it had gone. */
+export async function removeWaiting(sql: Writer, { sourceId, position, key }: Place): Promise<boolean> {
+  return (await sql.run(`DELETE FROM "WaitingWebhook" ${AT_PLACE}`, sourceId, position, key)) === 1;
+}
+
+/** How many of a source's webhooks wait, and the latest failure among them. Null when none does. */
+export async function summariseWaiting(
+  sql: Reader,
+  sourceId: number,
+): Promise<(LookUpFailure & { count: number }) | null> {
+  const statement = `SELECT "failedAt", fault, message, CAST(count(*) OVER () AS INTEGER) AS count
+    FROM "WaitingWebhook" WHERE "sourceId" = ? ORDER BY coalesce("failedAt", 0) DESC LIMIT 1`;
+  return (await sql.all<LookUpFailure & { count: number }>(statement, sourceId))[0] ?? null;
+}

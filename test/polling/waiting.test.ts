@@ -1,0 +1,295 @@
+import { copyFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { describe, expect, test } from 'vitest';
+import { Pruner } from '../../src/pipeline/prune.js';
+import { backUp } from '../../src/store/backup.js';
+import { copyToPostgres } from '../../src/store/copyToPostgres.js';
+import { EditPolledFiltersDocument } from '../generated/graphql.js';
+import { freshEnvironment, provider, scratchFolder } from '../support/database.js';
+import { startSluice } from '../support/server.js';
+import { setUp } from './rig.js';
+import { startGitHub, startJira } from './services.js';
+
+const WRITERS = { include: [{ type: 'PAYLOAD', pointer: '/user/permission', pattern: 'write' }] };
+const CAN_WRITE = { field: 'user.permission', operator: 'equals', value: 'write' };
+
+const change = ({ sluice }, mutation) =>
+  sluice.mutate(`mutation { ${mutation}(input: { sourceId: "main" }) { userErrors { message } } }`);
+const waiting = async (rig) => (await rig.health()).waitingWebhooks;
+const drained = (rig) => expect.poll(() => waiting(rig)).toBe(0);
+const summaries = async (rig) =>
+  (await rig.events()).map(({ eventType, issueRef, payload }) => `${eventType} ${issueRef} ${payload.user.permission}`);
+
+/** GitHub fails every look-up until `mend` is called. */
+async function outage(input: object = { filters: WRITERS }, fault = 'forbidden') {
+  const rig = await setUp(startGitHub(), input);
+  const { service, fake } = rig;
+  service.repository.collaborators = { ann: 'WRITE', bob: 'WRITE' };
+  fake.onQuery = ({ operation }) => (operation === 'Permissions' ? fault : undefined);
+  return Object.assign(rig, {
+    send: () => rig.deliver(service.webhooks(rig.secret)),
+    mend: () => void (fake.onQuery = () => {}),
+  });
+}
+
+describe('a GitHub webhook whose look-up fails', () => {
+  test.each([
+    ['500', 'answered 500'],
+    ['hang', 'did not answer in time'],
+  ])('with %s waits on disk, says why, and wakes the agent once after a restart', async (fault, reason) => {
+    const rig = await outage({}, fault);
+    const agent = { name: 'agent', sources: ['main'], blueprint: 'ai-agent', parameters: { accounts: ['agent'] } };
+    await rig.sluice.apply({ integrations: [{ ...agent, destination: { type: 'pull' } }] });
+    rig.service.comment(rig.service.open(), '@agent please look');
+    await rig.send();
+    expect(await rig.events()).toEqual([]);
+    expect(await rig.health()).toMatchObject({
+      status: 'FAILING',
+      waitingWebhooks: 2,
+      message: expect.stringMatching(new RegExp(`^2 webhooks are waiting because .*${reason}`)),
+    });
+
+    await rig.restart();
+    rig.mend();
+    await rig.restart();
+    await drained(rig);
+    expect(await summaries(rig)).toEqual(['issue-created acme/app#1 write', 'comment-added acme/app#1 write']);
+    expect(await rig.poll()).toMatchObject({ eventsIngested: 0, duplicates: 2 });
+    await rig.decisions();
+    expect(await rig.sluice.deliveries()).toHaveLength(1);
+    expect(await rig.health()).toMatchObject({ status: 'HEALTHY' });
+  });
+
+  test('holds up the later webhooks of its item, sent at once or afterwards, and no others', async () => {
+    const rig = await outage();
+    const { service, fake } = rig;
+    fake.onQuery = ({ variables }) => (variables.login0 === 'ann' ? '500' : undefined);
+    const issue = service.open('ann');
+    const first = rig.send();
+    await expect.poll(() => fake.queries.length).toBeGreaterThan(0);
+    service.comment(issue, 'At once', service.bot);
+    await Promise.all([first, rig.send()]);
+    service.comment(issue, 'Afterwards', 'bob');
+    service.open(service.bot);
+    service.open('bob');
+    await rig.send();
+    await expect
+      .poll(() => summaries(rig))
+      .toEqual(['issue-created acme/app#2 none', 'issue-created acme/app#3 write']);
+
+    rig.mend();
+    await drained(rig);
+    expect((await summaries(rig)).slice(2)).toEqual([
+      'issue-created acme/app#1 write',
+      'comment-added acme/app#1 none',
+      'comment-added acme/app#1 write',
+    ]);
+  });
+
+  test('waits once however often it is redelivered, and is a duplicate if a poll gets there first', async () => {
+    const rig = await outage();
+    const { service, fake } = rig;
+    service.label(service.open(), 'bug');
+    const webhooks = service.webhooks(rig.secret);
+    const post = ({ body, headers }) => rig.sluice.post('/ingest/main', body, headers);
+    for (const webhook of webhooks) {
+      expect(await post(webhook)).toEqual({ status: 202, accepted: 1, duplicates: 0 });
+      expect(await post(webhook)).toEqual({ status: 202, accepted: 0, duplicates: 1 });
+    }
+    expect(await waiting(rig)).toBe(2);
+
+    // A poll asks about several people at once, and a webhook about one.
+    service.open('bob');
+    fake.onQuery = ({ variables }) => (variables.login0 && !variables.login1 ? 'forbidden' : undefined);
+    expect(await rig.poll()).toMatchObject({ eventsIngested: 3 });
+    await drained(rig);
+    expect(await rig.stored()).toEqual(rig.truth());
+  });
+
+  test('obeys a rate limit across a restart, and goes on at once with another credential', async () => {
+    const rig = await outage(undefined, 'rate-limited');
+    rig.service.open();
+    await rig.send();
+    expect(await rig.health()).toMatchObject({
+      status: 'RATE_LIMITED',
+      message: expect.stringMatching(/^1 webhook is waiting .* rate limited until/),
+    });
+    rig.mend();
+    await rig.restart();
+    const failedAt = async () => (await rig.sluice.app.store.prisma.waitingWebhook.findFirstOrThrow()).failedAt;
+    const before = await failedAt();
+    await expect.poll(failedAt).toBeGreaterThan(before!);
+    expect(rig.fake.queries).toHaveLength(1);
+
+    await rig.sluice.setSecret('token', (rig.fake.token = 'ghp_another'));
+    await drained(rig);
+    expect(await summaries(rig)).toEqual(['issue-created acme/app#1 write']);
+  });
+
+  test('shows a rejected token on a source that has nothing to poll', async () => {
+    const rig = await outage();
+    await rig.edit({ configuration: { baseUrl: rig.fake.baseUrl } });
+    await rig.sluice.setSecret('token', 'ghp_wrong');
+    rig.service.open();
+    await rig.send();
+    const message = expect.stringContaining('token rejected');
+    expect(await rig.health()).toMatchObject({ status: 'FAILING', polled: false, waitingWebhooks: 1, message });
+  });
+
+  test.each([
+    ['the credential is removed', (rig) => rig.edit({ secretName: null })],
+    ['the source is deleted', (rig) => change(rig, 'deleteEventSource')],
+    [
+      'no rule reads the permission any more',
+      (rig) => rig.sluice.mutate(EditPolledFiltersDocument, { input: { sourceId: 'main', filters: { include: [] } } }),
+    ],
+  ])('is stored with no permission once %s', async (_, act) => {
+    const rig = await outage();
+    rig.service.open();
+    await rig.send();
+    await act(rig);
+    await expect.poll(() => rig.sluice.events()).toMatchObject([{ payload: { user: { permission: null } } }]);
+    expect(await rig.sluice.app.store.prisma.waitingWebhook.count()).toBe(0);
+  });
+
+  test('rests while its source is disabled', async () => {
+    const rig = await outage();
+    rig.service.open();
+    await rig.send();
+    await change(rig, 'disableEventSource');
+    await rig.restart();
+    rig.mend();
+    rig.fake.requests.length = 0;
+    await rig.restart();
+    expect(await rig.health()).toMatchObject({ status: 'DISABLED', message: expect.stringMatching(/^1 webhook is/) });
+    expect(rig.fake.requests).toEqual([]);
+    await change(rig, 'enableEventSource');
+    await expect.poll(() => summaries(rig)).toEqual(['issue-created acme/app#1 write']);
+  });
+
+  test('is unreadable while it waits, and is then enriched and dated by its arrival', async () => {
+    const rig = await outage({ filters: WRITERS, enrich: [{ remove: 'note' }] });
+    const body = { note: 'private', sender: { login: 'ann' }, repository: { full_name: 'acme/app' } };
+    await rig.sluice.sendWebhook({ name: 'main', webhookSecret: rig.secret }, 'repository_dispatch', body);
+    const row = await rig.sluice.app.store.prisma.waitingWebhook.findFirstOrThrow();
+    expect(JSON.stringify(row) + Buffer.from(row.request, 'base64').toString()).not.toContain('private');
+    rig.mend();
+    await drained(rig);
+    const [event] = await rig.events();
+    expect(event.payload).not.toHaveProperty('note');
+    expect(Date.parse(event.occurredAt)).toBe(row.receivedAt);
+  });
+
+  test('outlasts retention, and is in a backup and in a copy to PostgreSQL', async () => {
+    const rig = await outage();
+    rig.service.open();
+    await rig.send();
+    const { app, environment } = rig.sluice;
+    const pruner = new Pruner(app, -1000);
+    while (await pruner.step(app.leases.covering(0)!));
+    const file = join(scratchFolder(), 'backup.db');
+    await backUp({ dataDir: environment.SLUICE_DATA_DIR!, databaseUrl: environment.DATABASE_URL }, file);
+    await rig.sluice.close();
+
+    const restored = await freshEnvironment();
+    copyFileSync(file, join(restored.SLUICE_DATA_DIR!, 'sluice.db'));
+    if (provider === 'postgresql') await copyToPostgres(restored.SLUICE_DATA_DIR!, restored.DATABASE_URL!);
+    rig.mend();
+    rig.sluice = await startSluice(restored);
+    await expect.poll(() => summaries(rig)).toEqual(['issue-created acme/app#1 write']);
+  });
+
+  test('keeps its place whichever replica takes the next, and is stored once', async () => {
+    const rig = await outage();
+    const { service, sluice } = rig;
+    const replicas = [sluice, provider === 'postgresql' ? await startSluice(sluice.environment) : sluice];
+    const issue = service.open();
+    const texts = ['One', 'Two', 'Three', 'Four'];
+    for (const text of texts) service.comment(issue, text, service.bot);
+    for (const [index, { body, headers }] of service.webhooks(rig.secret).entries()) {
+      await replicas[(index + 1) % 2].post('/ingest/main', body, headers);
+    }
+    expect(await waiting(rig)).toBe(5);
+    rig.mend();
+    await drained(rig);
+    expect((await rig.events()).map(({ payload }) => payload.comment?.body)).toEqual([undefined, ...texts]);
+  });
+
+  test('waits only if something may read the permission', async () => {
+    const rig = await outage({});
+    const lookup = { field: 'user.permission', table: { write: true }, into: 'trusted' };
+    const settings = [
+      [false, {}, { filters: { body: { user: { login: 'ann' } } }, steps: [{ remove: 'user' }] }],
+      [false, {}, { sources: ['main'], filters: CAN_WRITE }],
+      [true, { enrich: [{ lookup }] }, {}],
+      [true, {}, { filters: { body: { user: { permission: 'write' } } } }],
+      [true, {}, { event_filters: { 'issue-created': CAN_WRITE } }],
+      [true, {}, { steps: [{ filter: { logic: 'none', rules: [CAN_WRITE] } }] }],
+      [true, {}, { steps: [{ template: 'who: {{ .user }}' }] }],
+      [true, {}, { steps: [{ jsonata: '$' }] }],
+      [true, {}, { destination: { type: 'source', source: 'next' } }],
+    ] as const;
+    await rig.sluice.createSource('next');
+    for (const [index, [waits, source, integration]] of settings.entries()) {
+      const name = `source-${index}`;
+      const secret = await rig.addSource(name, source);
+      await rig.sluice.apply({ integrations: [{ name, sources: [name], ...integration }] });
+      rig.service.open();
+      await rig.deliver(rig.service.webhooks(secret), name);
+      const found = [(await rig.health(name)).waitingWebhooks, (await rig.events(name)).length];
+      expect(found, JSON.stringify([source, integration])).toEqual(waits ? [1, 0] : [0, 1]);
+    }
+  });
+});
+
+test("GitHub's refusal to list collaborators is an answer, so nothing waits", async () => {
+  const rig = await outage();
+  rig.mend();
+  rig.service.repository.collaborators = null;
+  rig.service.open();
+  await rig.send();
+  expect(await summaries(rig)).toEqual(['issue-created acme/app#1 null']);
+});
+
+describe("a Jira comment whose issue's look-up fails", () => {
+  async function commented(deployment, filters) {
+    const rig = await setUp(startJira(deployment), { filters });
+    const issue = rig.fake.createIssue({ labels: ['urgent'] });
+    await rig.deliver(rig.service.webhooks(rig.secret));
+    rig.fake.token = 'expired';
+    rig.fake.advance(1000);
+    rig.service.comment(issue, 'Hello');
+    rig.fake.advance(1000);
+    rig.service.unlabel(issue, 'urgent');
+    await rig.deliver(rig.service.webhooks(rig.secret));
+    return rig;
+  }
+
+  test('waits for a rule on labels, and is judged by those that the issue had then', async () => {
+    const rig = await commented('cloud', { include: [{ type: 'LABEL', pattern: 'urgent' }] });
+    expect(await rig.health()).toMatchObject({
+      waitingWebhooks: 2,
+      message: expect.stringContaining('token rejected'),
+    });
+    rig.fake.token = 'valid';
+    await drained(rig);
+    expect((await rig.decisions()).map(({ type }) => type)).toEqual([
+      'EVENT_ALLOWED',
+      'EVENT_ALLOWED',
+      'EVENT_PRE_FILTERED',
+    ]);
+  });
+
+  test('is stored at once when rules read only what it came with', async () => {
+    const rig = await commented('cloud', { include: [{ type: 'PAYLOAD', pointer: '/issue/key', pattern: 'PROJ-*' }] });
+    expect(await rig.stored()).toEqual(rig.truth());
+  });
+
+  test("waits for its issue's key on Data Center, whatever the rules", async () => {
+    const rig = await commented('data-center', {});
+    expect(await waiting(rig)).toBe(2);
+    rig.fake.token = 'valid';
+    await drained(rig);
+    expect((await rig.events()).map(({ issueRef }) => issueRef)).toEqual(['PROJ-1', 'PROJ-1', 'PROJ-1']);
+  });
+});

@@ -5,6 +5,7 @@ export interface Nodes<Node> {
 }
 
 export interface Connection<Node> extends Nodes<Node> {
+  totalCount?: number;
   pageInfo: { hasNextPage: boolean; endCursor: string | null };
 }
 
@@ -28,10 +29,28 @@ export interface Repository {
   defaultBranchRef: { name: string } | null;
 }
 
-export interface Stub {
+export interface ItemName {
   __typename: 'Issue' | 'PullRequest';
   id: string;
   number: number;
+}
+
+/** What shows that an item has gained something. */
+export interface Signs {
+  lastEditedAt?: string | null;
+  headRefOid?: string;
+  entries?: Nodes<{ id: string }> & { totalCount: number };
+  latestComments?: Nodes<{ id: string; updatedAt: string; lastEditedAt: string | null }>;
+  submitted?: { totalCount: number } | null;
+}
+
+/** The same for a review, and for a text that has been edited. */
+export interface Counted {
+  comments?: { totalCount?: number };
+  userContentEdits?: { totalCount?: number } | null;
+}
+
+export interface Stub extends ItemName {
   updatedAt: string;
   assignments?: Nodes<{ createdAt: string }>;
 }
@@ -106,7 +125,7 @@ export type TimelineItem =
   | (Act & { __typename: 'ReviewDismissedEvent'; previousReviewState: string; review: { id: string } | null })
   | (ForcePush & { __typename: 'HeadRefForcePushedEvent' });
 
-interface ItemFields extends Text {
+interface ItemFields extends Text, Signs {
   number: number;
   title: string;
   state: string;

@@ -1,13 +1,21 @@
-// One pass over a repository: list what changed, newest first, and read the history of each item that is due.
-import type { IncomingEvent } from '../../model/event.js';
-import { Payload } from '../../model/payload.js';
+// One pass over a repository: list what changed, newest first, read the history of each such item, and check those
+// that were read before. A pass that finds no change makes two queries at most, and leaves the rest to the next.
 import { PollError, type PollPage, type PollRequest } from '../contract.js';
+import { checksOf, dueChecks, makeChecks, type DueCheck } from './checks.js';
 import { isNotFound } from './client.js';
-import { finishPass, isDue, listFrom, noteRead, openCursor, readFrom, type Cursor } from './cursor.js';
-import { githubEvent } from './event.js';
-import { textAt } from './fields.js';
+import {
+  finishWalk,
+  forgetSettled,
+  hasChanged,
+  listFrom,
+  openCursor,
+  OVERLAP,
+  readFrom,
+  type Cursor,
+} from './cursor.js';
 import { happeningsOf, type Happening } from './happenings.js';
-import { present, type Connection, type Repository, type Stub } from './nodes.js';
+import { present, type Connection, type ItemName, type Repository, type Stub } from './nodes.js';
+import { eventsOf } from './pageEvents.js';
 import type { Permissions } from './permissions.js';
 import { CHANGES } from './queries.js';
 import { nextCursor, readHistories, type Reading } from './readItems.js';
@@ -15,11 +23,17 @@ import { nextCursor, readHistories, type Reading } from './readItems.js';
 const HEAD_DIGITS = 12;
 
 type Changes = Repository & { issues?: Connection<Stub>; pulls?: Connection<Stub> };
+type Changed = ItemName & { changedAt: number };
 
-async function listChanges({ client, pageSize, signal }: Reading, stream: string, { pass }: Cursor): Promise<Changes> {
+/** With no `walk`, the top of the lists. */
+async function listChanges(
+  { client, pageSize, signal }: Reading,
+  stream: string,
+  walk: Cursor['walk'],
+): Promise<Changes> {
   const [owner, name] = stream.split('/');
-  const { issuesAfter = null, pullsAfter = null } = pass ?? {};
-  const isTop = pass === null;
+  const { issuesAfter = null, pullsAfter = null } = walk ?? {};
+  const isTop = walk === null;
   const lists = { issues: isTop || issuesAfter !== null, pulls: isTop || pullsAfter !== null };
   const { repository } = await pageSize.fit((size) => {
     const variables = { owner, name, isTop, ...lists, issuesAfter, pullsAfter, size: isTop ? size : 2 * size };
@@ -40,73 +54,108 @@ function continuation(list: Connection<Stub> | undefined, after: string | null, 
   return nextCursor(list, after);
 }
 
-/** Reads the items that are due, and notes that in `cursor`. */
-async function readChanges(reading: Reading, changes: Changes, cursor: Cursor, since: number): Promise<Happening[]> {
-  const now = reading.client.serviceTime;
-  const due = [...present(changes.issues), ...present(changes.pulls)].filter(
-    (stub) => changeTime(stub) >= since && isDue(cursor, stub.number, changeTime(stub), now),
-  );
-  if (due.length === 0) return [];
-  const from = Math.max(since, Math.min(...due.map(({ number }) => readFrom(cursor, number))));
+class Pass {
+  readonly #reading: Reading;
+  readonly #stream: string;
+  readonly #since: number;
+  readonly #cursor: Cursor;
 
-  const happenings = (await readHistories(reading, due, from)).flatMap((history) => {
-    const { item } = history;
-    const knownHead = cursor.heads[item.number];
-    if (item.__typename === 'PullRequest' && item.state === 'OPEN') {
-      cursor.heads[item.number] = item.headRefOid.slice(0, HEAD_DIGITS);
-    } else {
-      delete cursor.heads[item.number];
-    }
-    return happeningsOf(history, changes, { knownHead, from, since });
-  });
-  for (const stub of due) noteRead(cursor, stub.number, changeTime(stub), now);
-  return happenings.sort((a, b) => a.at - b.at);
-}
-
-async function eventsOf(
-  happenings: Happening[],
-  repository: string,
-  permissions: Permissions,
-  signal: AbortSignal,
-): Promise<Omit<PollPage, 'cursor'>> {
-  const actorOf = ({ body }: Happening): string => textAt(body, 'sender', 'login');
-  // A failure here fails the page. Stored with no permission, an event could be blocked for good.
-  await permissions.refresh(repository, happenings.filter(({ isInferred }) => !isInferred).map(actorOf), signal);
-
-  const page: { events: IncomingEvent[]; warning?: string } = { events: [] };
-  for (const happening of happenings) {
-    const { name, body, at, key, isInferred } = happening;
-    const permission = isInferred ? null : permissions.of(repository, actorOf(happening));
-    if (permission === null && !isInferred) {
-      page.warning = `user.permission is null, because the credential may not list the collaborators of ${repository}.`;
-    }
-    const user = { permission, ...(isInferred && { inferred: true }) };
-    page.events.push(githubEvent(name, Payload.of(body), { channel: 'poll', key, at, user }));
+  constructor(reading: Reading, stream: string, { since, cursor }: PollRequest) {
+    this.#reading = reading;
+    this.#stream = stream;
+    // GitHub dates in whole seconds, so a happening just after `since` can look earlier.
+    this.#since = Math.floor(since / 1000) * 1000;
+    this.#cursor = openCursor(cursor, this.#since);
   }
-  return page;
+
+  async *pages(permissions: Permissions): AsyncGenerator<PollPage> {
+    const { client, signal } = this.#reading;
+    const cursor = this.#cursor;
+    let { repository, happenings } = await this.#list(cursor.isBusy ? cursor.walk : null);
+    let due = dueChecks(cursor, client.serviceTime);
+    const step = async (): Promise<void> => {
+      if (cursor.walk && (cursor.isBusy || due.length === 0))
+        ({ repository, happenings } = await this.#list(cursor.walk));
+      else if (due.length > 0) happenings = await this.#check(due, repository);
+      // An item that has been read again has new checks.
+      due = due.filter(({ number, read }) => cursor.read[number] === read);
+    };
+
+    if (!cursor.isBusy) await step();
+    for (;;) {
+      const page = await eventsOf(happenings, repository.nameWithOwner, permissions, signal);
+      cursor.isBusy &&= cursor.walk !== null || due.length > 0;
+      forgetSettled(cursor);
+      yield { ...page, cursor: structuredClone(cursor), unfinished: cursor.isBusy };
+      if (!cursor.isBusy) return;
+      await step();
+    }
+  }
+
+  /** Reads the items that have changed on one page of the lists, and moves the walk on. */
+  async #list(walk: Cursor['walk']): Promise<{ repository: Repository; happenings: Happening[] }> {
+    const cursor = this.#cursor;
+    const changes = await listChanges(this.#reading, this.#stream, walk);
+    const startedAt = walk?.startedAt ?? this.#reading.client.serviceTime;
+    const changed = [...present(changes.issues), ...present(changes.pulls)]
+      .map((stub) => ({ ...stub, changedAt: changeTime(stub) }))
+      .filter(({ number, changedAt }) => changedAt >= this.#since && hasChanged(cursor, number, changedAt));
+    const happenings = await this.#read(changed, changes);
+
+    const from = Math.max(this.#since, listFrom(cursor));
+    const issuesAfter = continuation(changes.issues, walk?.issuesAfter ?? null, from);
+    const pullsAfter = continuation(changes.pulls, walk?.pullsAfter ?? null, from);
+    if (!issuesAfter && !pullsAfter) finishWalk(cursor, startedAt, walk === null);
+    // An idle look at the top leaves in place the walk that earlier idle passes began.
+    else if (walk || cursor.isBusy || !cursor.walk) cursor.walk = { startedAt, issuesAfter, pullsAfter };
+    return { repository: changes, happenings };
+  }
+
+  async #check(due: DueCheck[], repository: Repository): Promise<Happening[]> {
+    const differing = await makeChecks(this.#reading, due);
+    const items = new Map(differing.map(({ number, read }) => [number, { ...read, number }]));
+    return this.#read([...items.values()], repository);
+  }
+
+  /** Notes in the cursor what it has read. */
+  async #read(items: Changed[], repository: Repository): Promise<Happening[]> {
+    if (items.length === 0) return [];
+    const [cursor, since] = [this.#cursor, this.#since];
+    cursor.isBusy = true;
+    const now = this.#reading.client.serviceTime;
+    const isRecent = ({ changedAt }: { changedAt: number }): boolean => now < changedAt + OVERLAP;
+    const withSigns = items.some(isRecent);
+    const from = Math.max(since, Math.min(...items.map(({ number }) => readFrom(cursor, number))));
+    const histories = await readHistories(this.#reading, items, { from, withSigns });
+
+    for (const { __typename, id, number, changedAt } of items) {
+      cursor.read[number] = { __typename, id, changedAt, readAt: now, checks: [] };
+    }
+    const happenings = histories.flatMap((history) => {
+      const { item } = history;
+      const read = cursor.read[item.number];
+      if (read && withSigns) {
+        // The lists may be behind the item. When they catch up, that is no news.
+        read.changedAt = Math.max(read.changedAt, Date.parse(item.updatedAt));
+        if (isRecent(read)) read.checks = checksOf(history, now);
+      }
+      const knownHead = cursor.heads[item.number];
+      if (item.__typename === 'PullRequest' && item.state === 'OPEN') {
+        cursor.heads[item.number] = item.headRefOid.slice(0, HEAD_DIGITS);
+      } else {
+        delete cursor.heads[item.number];
+      }
+      return happeningsOf(history, repository, { knownHead, from, since });
+    });
+    return happenings.sort((a, b) => a.at - b.at);
+  }
 }
 
-export async function* pollRepository(
+export function pollRepository(
   reading: Reading,
   permissions: Permissions,
   stream: string,
   request: PollRequest,
 ): AsyncGenerator<PollPage> {
-  // GitHub dates in whole seconds, so a happening just after `since` can look earlier.
-  const since = Math.floor(request.since / 1000) * 1000;
-  const cursor = openCursor(request.cursor, since);
-  do {
-    const { pass } = cursor;
-    const changes = await listChanges(reading, stream, cursor);
-    const startedAt = pass?.startedAt ?? reading.client.serviceTime;
-    const happenings = await readChanges(reading, changes, cursor, since);
-    const page = await eventsOf(happenings, changes.nameWithOwner, permissions, reading.signal);
-
-    const from = Math.max(since, listFrom(cursor));
-    const issuesAfter = continuation(changes.issues, pass?.issuesAfter ?? null, from);
-    const pullsAfter = continuation(changes.pulls, pass?.pullsAfter ?? null, from);
-    if (issuesAfter || pullsAfter) cursor.pass = { startedAt, issuesAfter, pullsAfter };
-    else finishPass(cursor, startedAt, pass === null);
-    yield { ...page, cursor: structuredClone(cursor), unfinished: cursor.pass !== null };
-  } while (cursor.pass);
+  return new Pass(reading, stream, request).pages(permissions);
 }

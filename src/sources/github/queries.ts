@@ -10,6 +10,8 @@ const VARIABLES = {
   ids: '[ID!]!',
   issueIds: '[ID!]!',
   pullIds: '[ID!]!',
+  reviewIds: '[ID!]!',
+  withSigns: 'Boolean!',
   issues: 'Boolean!',
   pulls: 'Boolean!',
   issuesAfter: 'String',
@@ -57,14 +59,18 @@ const PULL_EVENTS = {
 /** A connection's selection, given its paging arguments. */
 type Paged = (paging: string) => string;
 
-function paged(field: string, args: string, selection: string): Paged {
-  return (paging) => `${field}(${paging} ${args}) { ${PAGE} nodes ${selection} }`;
+function paged(field: string, args: string, selection: string, more = ''): Paged {
+  return (paging) => `${field}(${paging} ${args}) { ${PAGE} ${more} nodes ${selection} }`;
+}
+
+function itemTypes(events: Record<string, string>): string {
+  const types = Object.keys(events).map((type) => type.replace(/\B[A-Z]/g, '_$&').toUpperCase());
+  return `itemTypes: [${types.join()}]`;
 }
 
 function timeline(events: Record<string, string>): Paged {
-  const types = Object.keys(events).map((type) => type.replace(/\B[A-Z]/g, '_$&').toUpperCase());
   const fragments = Object.entries(events).map(([type, fields]) => `... on ${type} { ${fields} }`);
-  return paged('timelineItems', `since: $since itemTypes: [${types.join()}]`, `{ __typename ${fragments.join(' ')} }`);
+  return paged('timelineItems', `since: $since ${itemTypes(events)}`, `{ __typename ${fragments.join(' ')} }`);
 }
 
 const ITEM_CONNECTIONS = {
@@ -83,10 +89,15 @@ const CONNECTIONS = {
     reviews: paged('reviews', '', `{ ${TEXT} state submittedAt commit { oid } }`),
   },
   PullRequestReview: {
-    comments: paged('comments', '', `{ ${TEXT} path line diffHunk commit { oid } replyTo { fullDatabaseId } }`),
+    comments: paged(
+      'comments',
+      '',
+      `{ ${TEXT} path line diffHunk commit { oid } replyTo { fullDatabaseId } }`,
+      'totalCount',
+    ),
   },
   Comment: {
-    userContentEdits: paged('userContentEdits', '', `{ editedAt deletedAt diff editor ${ACCOUNT} }`),
+    userContentEdits: paged('userContentEdits', '', `{ editedAt deletedAt diff editor ${ACCOUNT} }`, 'totalCount'),
   },
 };
 
@@ -120,13 +131,36 @@ export const CHANGES = operation(
   }`,
 );
 
+export const COMMENTS_CHECKED = 50;
+
+function signs(events: Record<string, string>): string {
+  return `lastEditedAt
+    entries: timelineItems(last: 10, ${itemTypes(events)}) { totalCount nodes { ... on Node { id } } }
+    latestComments: comments(first: ${COMMENTS_CHECKED}, ${NEWEST_FIRST}) { nodes { id updatedAt lastEditedAt } }`;
+}
+
+const ISSUE_SIGNS = signs(ISSUE_EVENTS);
+const PULL_SIGNS = `${signs(PULL_EVENTS)} headRefOid
+  submitted: reviews(last: 1, states: [APPROVED, CHANGES_REQUESTED, COMMENTED, DISMISSED]) { totalCount }`;
+
+/** `checks.ts` counts these connections. */
+export const CHECKS = operation(
+  'Checks',
+  `issues: nodes(ids: $issueIds) { ... on Issue { ${ISSUE_SIGNS} } }
+  pulls: nodes(ids: $pullIds) { ... on PullRequest { ${PULL_SIGNS} } }
+  reviews: nodes(ids: $reviewIds) { ... on PullRequestReview { comments(first: 1) { totalCount } } }
+  texts: nodes(ids: $ids) { ... on Comment { body lastEditedAt userContentEdits(first: 1) { totalCount } } }`,
+);
+
 const ITEM = `__typename ${TEXT} number title state locked updatedAt closedAt lastEditedAt milestone { number title }`;
 
 export const ITEMS = operation(
   'Items',
-  `issues: nodes(ids: $issueIds) { ... on Issue { ${ITEM} stateReason ${firstPages('Issue')} } }
+  `issues: nodes(ids: $issueIds) { ... on Issue {
+    ${ITEM} stateReason ${firstPages('Issue')} ... @include(if: $withSigns) { ${ISSUE_SIGNS} }
+  } }
   pulls: nodes(ids: $pullIds) { ... on PullRequest {
-    ${ITEM} ${firstPages('PullRequest')}
+    ${ITEM} ${firstPages('PullRequest')} ... @include(if: $withSigns) { ${PULL_SIGNS} }
     isDraft mergedAt mergedBy ${ACCOUNT} additions deletions changedFiles
     baseRefName baseRefOid headRefName headRefOid headRepository { nameWithOwner isFork }
     commits(last: 1) { nodes { commit { oid committedDate author { name user ${USER} } } } }

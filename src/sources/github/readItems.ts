@@ -5,9 +5,9 @@ import {
   type Connection,
   type Edited,
   type Item,
+  type ItemName,
   type Review,
   type ReviewComment,
-  type Stub,
 } from './nodes.js';
 import type { PageSize } from './pageSize.js';
 import { EDITS, ITEMS, nextPageQuery, REVIEW_COMMENTS, type Parent } from './queries.js';
@@ -24,7 +24,7 @@ export interface History {
   item: Item;
   /** Epoch milliseconds. */
   from: number;
-  reviews: { review: Review; submittedAt: string; comments: ReviewComment[] }[];
+  reviews: { review: Review; submittedAt: string; comments: ReviewComment[]; totalCount?: number }[];
   /** The item itself, if its body was edited, and its edited comments. */
   edited: Edited[];
 }
@@ -37,7 +37,7 @@ export function nextCursor({ pageInfo }: Connection<unknown>, after: string | nu
 }
 
 /** Something deleted since it was listed is a null, not a failure. */
-function ask<Data>({ client, signal }: Reading, query: string, variables: object): Promise<Data> {
+export function ask<Data>({ client, signal }: Reading, query: string, variables: object): Promise<Data> {
   return client.query<Data>(query, variables, { signal, tolerate: isNotFound });
 }
 
@@ -90,12 +90,19 @@ async function follow<Node>(
   }
 }
 
-async function readWholeItems(reading: Reading, stubs: Stub[], from: number): Promise<Item[]> {
+interface Extent {
+  /** Epoch milliseconds. */
+  from: number;
+  /** Whether the items may need checking later. */
+  withSigns: boolean;
+}
+
+async function readWholeItems(reading: Reading, stubs: ItemName[], { from, withSigns }: Extent): Promise<Item[]> {
   // The timeline's `since` is reported to be exclusive.
   const since = new Date(from - 1000).toISOString();
   const items = await inBatches(reading, stubs, async (batch, size) => {
     const idsOf = (type: string): string[] => batch.filter((stub) => stub.__typename === type).map(({ id }) => id);
-    const variables = { issueIds: idsOf('Issue'), pullIds: idsOf('PullRequest'), size, since };
+    const variables = { issueIds: idsOf('Issue'), pullIds: idsOf('PullRequest'), size, since, withSigns };
     const { issues, pulls } = await ask<Record<'issues' | 'pulls', (Item | null)[]>>(reading, ITEMS, variables);
     return [...issues, ...pulls];
   });
@@ -110,21 +117,21 @@ async function readWholeItems(reading: Reading, stubs: Stub[], from: number): Pr
   return items;
 }
 
-/** `from` is in epoch milliseconds. */
-export async function readHistories(reading: Reading, stubs: Stub[], from: number): Promise<History[]> {
+export async function readHistories(reading: Reading, stubs: ItemName[], extent: Extent): Promise<History[]> {
+  const { from } = extent;
   const isRecent = (time: string | null): time is string => time !== null && Date.parse(time) >= from;
-  const items = await readWholeItems(reading, stubs, from);
+  const items = await readWholeItems(reading, stubs, extent);
   const histories = items.map((item): History => ({ item, from, reviews: [], edited: [] }));
 
-  const commentsOfReview = new Map<string, ReviewComment[]>();
+  const reviewsById = new Map<string, History['reviews'][number]>();
   const ownerOfEdited = new Map<string, History>();
   for (const history of histories) {
     const { item } = history;
     for (const review of item.__typename === 'PullRequest' ? present(item.reviews) : []) {
       if (!isRecent(review.submittedAt)) continue;
-      const comments: ReviewComment[] = [];
-      history.reviews.push({ review, submittedAt: review.submittedAt, comments });
-      commentsOfReview.set(review.id, comments);
+      const submitted = { review, submittedAt: review.submittedAt, comments: [] };
+      history.reviews.push(submitted);
+      reviewsById.set(review.id, submitted);
     }
     for (const text of [item, ...present(item.comments), ...present(item.timelineItems)]) {
       if ('lastEditedAt' in text && isRecent(text.lastEditedAt)) ownerOfEdited.set(text.id, history);
@@ -132,9 +139,9 @@ export async function readHistories(reading: Reading, stubs: Stub[], from: numbe
   }
 
   type Commented = { id: string; comments: Connection<ReviewComment> };
-  for (const { id, comments } of await byId<Commented>(reading, REVIEW_COMMENTS, [...commentsOfReview.keys()])) {
+  for (const { id, comments } of await byId<Commented>(reading, REVIEW_COMMENTS, [...reviewsById.keys()])) {
     await follow(reading, comments, { parent: 'PullRequestReview', id, field: 'comments' });
-    commentsOfReview.get(id)?.push(...present(comments));
+    Object.assign(reviewsById.get(id) ?? {}, { comments: present(comments), totalCount: comments.totalCount });
   }
   for (const text of await byId<Edited>(reading, EDITS, [...ownerOfEdited.keys()])) {
     await follow(reading, text.userContentEdits, { parent: 'Comment', id: text.id, field: 'userContentEdits' });

@@ -33,10 +33,13 @@ export function prepare(query, variables = {}) {
     const found = node.arguments.find((each) => each.name.value === name);
     return found && valueFromASTUntyped(found.value, variables);
   };
+  const countAt = ({ directives }) =>
+    directives.some((each) => argument(each, 'if') === (each.name.value === 'skip')) ? 0 : parents.at(-1)!;
+  const leave = () => void parents.pop();
+  const InlineFragment = { enter: (fragment) => void parents.push(countAt(fragment)), leave };
   const Field = {
     enter(field) {
-      const isSkipped = field.directives.some((each) => argument(each, 'if') === (each.name.value === 'skip'));
-      const count = isSkipped ? 0 : parents.at(-1)!;
+      const count = countAt(field);
       let size = argument(field, 'ids')?.length ?? 1;
       if (/Connection!?$/.test(String(types.getType()))) {
         size = argument(field, 'first') ?? argument(field, 'last');
@@ -51,9 +54,9 @@ export function prepare(query, variables = {}) {
       }
       parents.push(count * size);
     },
-    leave: () => void parents.pop(),
+    leave,
   };
-  visit(document, visitWithTypeInfo(types, { Field }));
+  visit(document, visitWithTypeInfo(types, { Field, InlineFragment }));
   if (nodes > MAX_NODES)
     errors.push({ type: 'MAX_NODE_LIMIT_EXCEEDED', message: `This query requests ${nodes} nodes.` });
 

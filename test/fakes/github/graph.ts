@@ -99,7 +99,12 @@ export function rootOf(world: World) {
         const recent = rows.filter(({ createdAt }) => !args.since || createdAt > Date.parse(args.since));
         return { ...connection(recent, args, view, (row) => [row.databaseId, 0]), totalCount: rows.length };
       },
-      reviews: (args) => connection(item.reviews, args, view),
+      reviews: (args) =>
+        connection(
+          item.reviews.filter(({ state }) => args.states?.includes(state) ?? true),
+          args,
+          view,
+        ),
       commits: (args) =>
         connection([item.head], args, () => ({
           commit: { oid, committedDate: iso(committedAt), author: { name: author, user } },

@@ -53,7 +53,10 @@ async function play(seed: number) {
   github.onQuery = () => {};
   await source.poll();
   github.advance(6 * MINUTE);
-  await source.poll();
+  for (let pass = 0; pass < 20; pass++) {
+    const before = github.points;
+    if ((await source.poll()).length === 0 && pass > 0) expect(github.points - before).toBeLessThanOrEqual(2);
+  }
 
   for (const { events } of source.pages) {
     const times = events.map(({ occurredAt }) => occurredAt);

@@ -271,7 +271,84 @@ describe('an ordinary push', () => {
 });
 
 describe('cost', () => {
-  test('an idle poll costs one point, or two when it reads a recent change again', async () => {
+  /** The points of a poll, and the events that were new. */
+  async function priced({ github, source }) {
+    const before = github.points;
+    const events = await source.poll();
+    return { events, points: github.points - before };
+  }
+
+  /** 400 items, each with an edit and an edited comment, and the pull requests with reviews, in ten seconds. */
+  function burst({ github, repository }) {
+    github.quota = Infinity;
+    times(400, (index) => {
+      const item = repository[index % 2 ? 'openPull' : 'openIssue']('ann');
+      item.editComment('bob', item.comment('bob', 'hello'), 'hello again');
+      item.edit('ann', { body: 'more' });
+      if (item.isPull) times(index === 1 ? 160 : 2, () => item.review('bob', { comments: ['one', 'two'] }));
+      github.advance(25);
+    });
+  }
+
+  test.each([20_000, 10 * MINUTE])('after a burst, no idle poll costs over two points (%i ms apart)', async (gap) => {
+    const rig = await setUp();
+    burst(rig);
+    await rig.source.poll();
+    const costs: number[] = [];
+    for (let pass = 0; pass < 45; pass++) {
+      rig.source.connector = rig.connect();
+      costs.push((await priced(rig)).points);
+      rig.github.advance(gap);
+    }
+    expect([Math.max(...costs), costs.at(-1)]).toEqual([2, 1]);
+    expect(rig.stored()).toEqual(rig.truth());
+    expect(rig.source.cursor.read).toEqual({});
+  });
+
+  test.each(['list', 'timeline'])('idle polls still find what the %s shows late, deep in a burst', async (lagging) => {
+    const rig = await setUp();
+    const { github, repository, source } = rig;
+    github.lag[lagging] = 4 * MINUTE;
+    repository.openIssue('ann').label('bob', 'late');
+    github.lag[lagging] = 0;
+    github.advance(1000);
+    burst(rig);
+    await source.poll();
+    const busy: string[][] = [];
+    for (let pass = 0; pass < 30; pass++) {
+      github.advance(MINUTE);
+      const { events, points } = await priced(rig);
+      if (points > 2) busy.push(types(events));
+    }
+    expect(busy).toEqual([expect.arrayContaining(['issue-labeled'])]);
+    expect(rig.stored()).toEqual(rig.truth());
+  });
+
+  test.each([
+    ['a first edit of a comment', ({ pull, plain }) => pull.editComment('ann', plain, 'new')],
+    [
+      'two edits that cancel out',
+      ({ pull, edited }) => ['x', 'b'].map((text) => pull.editComment('ann', edited, text)),
+    ],
+    ['an edit of the body', ({ pull }) => pull.edit('ann', { body: 'new' })],
+    ['a review', ({ pull }) => pull.review('bob')],
+    ['the submission of a pending review', ({ pull, pending }) => pull.submitReview(pending)],
+    ['a push', ({ pull }) => pull.push('ann')],
+    ['an edit behind 60 newer comments', ({ crowded, first }) => crowded.editComment('ann', first, 'new')],
+  ])('in the second of the last read, updatedAt stays the same and hides nothing: %s', async (_, act) => {
+    const { repository, source, stored, truth } = await setUp();
+    const [pull, crowded] = [repository.openPull('ann'), repository.openIssue('ann')];
+    const [plain, edited] = times(2, () => pull.comment('ann', 'a'));
+    pull.editComment('ann', edited, 'b');
+    const [first] = times(61, () => crowded.comment('ann', 'a'));
+    const pending = pull.startReview('cy', ['draft']);
+    await source.poll();
+    act({ pull, plain, edited, pending, crowded, first });
+    await source.poll();
+    expect(stored()).toEqual(truth());
+  });
+
+  test('an idle poll costs one point, or two when it checks a recent change', async () => {
     const { github, repository, source } = await setUp();
     times(150, () => [repository.openIssue('ann'), repository.openPull('ann')]);
     github.advance(60 * MINUTE);
@@ -292,8 +369,8 @@ describe('cost', () => {
     times(5000, () => [repository.openIssue('ann'), github.advance(MINUTE)]);
     expect(await source.poll()).toHaveLength(5000);
     expect(github.queries.length).toBeLessThanOrEqual(152);
-    expect(github.points).toBeLessThanOrEqual(252);
-    expect(JSON.stringify(source.cursor).length).toBeLessThan(500);
+    expect(github.points).toBeLessThanOrEqual(255);
+    expect(JSON.stringify(source.cursor).length).toBeLessThan(1500);
   });
 });
 

@@ -1,5 +1,5 @@
-import { describe, expect, test } from 'vitest';
-import { DAY } from '../../src/model/duration.js';
+import { describe, expect, onTestFinished, test, vi } from 'vitest';
+import { DAY, HOUR, MINUTE } from '../../src/model/duration.js';
 import { TryFiltersLiveDocument } from '../generated/graphql.js';
 import { openIssues, setUp } from './rig.js';
 import { SERVICES, startGitHub, startJira } from './services.js';
@@ -107,6 +107,65 @@ test('past 5,000 events it keeps the newest and says so', async () => {
   expect(totals).toMatchObject({ totalEvaluated: 5000, truncated: true });
   const newest = fake.happenings.slice(-5000).map(({ at }) => at);
   expect(results.map(({ occurredAt }) => Date.parse(occurredAt))).toEqual(newest.toReversed());
+});
+
+test('once it is full, it fetches no page that is too old to matter', async () => {
+  const rig = await setUp(startGitHub(), null);
+  const { service, fake } = rig;
+  const issues = openIssues(service, 1000);
+  fake.advance(HOUR);
+  for (const issue of issues.slice(-130)) {
+    for (let count = 0; count < 40; count++) service.comment(issue, 'Hello');
+    fake.advance(10_000);
+  }
+  fake.advance(HOUR);
+  const { results, truncated } = await dryRun(rig);
+  expect(truncated).toBe(true);
+  const newest = fake.happenings.slice(-5000).map(({ at }) => at);
+  expect(results.map(({ occurredAt }) => Date.parse(occurredAt))).toEqual(newest.toReversed());
+  const read = fake.queries.flatMap(({ operation, variables }) => (operation === 'Items' ? variables.issueIds : []));
+  expect(read).toHaveLength(150);
+});
+
+test('past 48 MB of payloads it keeps the newest, and no older one that would fit', async () => {
+  const rig = await setUp(startJira(), null);
+  const { service, fake } = rig;
+  const [large, small] = openIssues(service, 2);
+  fake.pageSize = 1;
+  for (let count = 0; count < 6; count++) {
+    fake.advance(1000);
+    // A payload holds the text twice, so four of these fit.
+    service.comment(large, 'x'.repeat(5 * 1024 * 1024));
+  }
+  fake.advance(1000);
+  service.comment(small, 'Newest');
+  const { results, truncated } = await dryRun(rig);
+  expect(truncated).toBe(true);
+  const newest = fake.happenings.slice(-5).map(({ at }) => at);
+  expect(results.map(({ occurredAt }) => Date.parse(occurredAt))).toEqual(newest.toReversed());
+});
+
+test('it misses no item that changes during paging', async () => {
+  const rig = await setUp(startGitHub(), null);
+  const { service, fake } = rig;
+  const [oldest] = openIssues(service, 160);
+  fake.advance(HOUR);
+  service.onRead(() => fake.queries.length === 2 && service.comment(oldest, 'Moved to the top'));
+  expect(await dryRun(rig)).toMatchObject({ totalEvaluated: 161 });
+});
+
+test('after a minute it fetches again', async () => {
+  const rig = await setUp(startJira(), null);
+  const realNow = performance.now.bind(performance);
+  const now = vi.spyOn(performance, 'now');
+  onTestFinished(() => now.mockRestore());
+  const totals: number[] = [];
+  for (const elapsed of [0, MINUTE / 2, MINUTE + 1000]) {
+    now.mockImplementation(() => realNow() + elapsed);
+    rig.service.open();
+    totals.push((await dryRun(rig)).totalEvaluated);
+  }
+  expect(totals).toEqual([1, 1, 3]);
 });
 
 test("it applies a source's enrichment and name, lints the rules, and counts an integration's calls", async () => {

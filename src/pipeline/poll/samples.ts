@@ -2,12 +2,17 @@ import { LRUCache } from 'lru-cache';
 import pLimit from 'p-limit';
 import { DAY, MINUTE } from '../../model/duration.js';
 import type { IncomingEvent } from '../../model/event.js';
+import type { Json } from '../../model/json.js';
+import type { PollPage } from '../../sources/contract.js';
 import type { Link } from './link.js';
 import { STREAMS_AT_ONCE } from './pass.js';
 
 export const SAMPLE_EVENTS = 5000;
 /** Characters of payload in a sample. It leaves room in a response that holds them all. */
 const SAMPLE_SIZE = 48 * 1024 * 1024;
+
+/** An item that changes during a pass of several pages can slip past it, and the next finds it. */
+const MOST_PASSES = 3;
 
 /** A service's recent events, oldest first. */
 export interface Sample {
@@ -25,26 +30,54 @@ function sizeOf(events: readonly IncomingEvent[]): number {
 class Newest {
   events: IncomingEvent[] = [];
   truncated = false;
+  /** The time of the newest that was left out. Nothing earlier can be among the newest. */
+  floor = 0;
   readonly #keys = new Set<string>();
   #size = 0;
 
   add(page: readonly IncomingEvent[]): void {
     for (const event of page) {
-      if (event.keys.some((key) => this.#keys.has(key))) continue;
+      if ((event.occurredAt ?? 0) < this.floor || event.keys.some((key) => this.#keys.has(key))) continue;
       for (const key of event.keys) this.#keys.add(key);
       this.events.push(event);
       this.#size += event.payload.text.length;
     }
     this.events.sort((a, b) => (a.occurredAt ?? 0) - (b.occurredAt ?? 0));
     let dropped = 0;
-    for (const { keys, payload } of this.events) {
+    for (const { keys, payload, occurredAt } of this.events) {
       if (this.events.length - dropped <= SAMPLE_EVENTS && this.#size <= SAMPLE_SIZE) break;
       for (const key of keys) this.#keys.delete(key);
       this.#size -= payload.text.length;
+      this.floor = occurredAt ?? 0;
       dropped++;
     }
     this.events.splice(0, dropped);
     this.truncated ||= dropped > 0;
+  }
+}
+
+/** Yields all of a stream's pages from `since`, or from the floor once that has risen. */
+async function* pagesOf(
+  link: Link,
+  stream: string,
+  since: () => number,
+  signal: AbortSignal,
+): AsyncGenerator<PollPage> {
+  let cursor: Json = null;
+  for (let passes = 0, pages = 0; passes < MOST_PASSES;) {
+    const from = since();
+    let isUnfinished = false;
+    for await (const page of link.poll(stream, { cursor, since: from, signal })) {
+      yield page;
+      pages++;
+      cursor = page.cursor;
+      isUnfinished = page.unfinished ?? false;
+      // The same pass goes on from its cursor, and skips what is too old.
+      if (since() > from) break;
+    }
+    if (isUnfinished) continue;
+    if (pages === 1) return;
+    [passes, pages] = [passes + 1, 0];
   }
 }
 
@@ -55,7 +88,7 @@ async function fetchSample(link: Link, since: number, stopping: AbortSignal): Pr
   const notes = new Set<string>();
   try {
     await pLimit(STREAMS_AT_ONCE).map(await link.streams(signal), async (stream) => {
-      for await (const { events, warning } of link.poll(stream, { cursor: null, since, signal })) {
+      for await (const { events, warning } of pagesOf(link, stream, () => Math.max(since, newest.floor), signal)) {
         newest.add(events);
         if (warning) notes.add(warning);
       }

@@ -4,7 +4,7 @@ import type { SourceType } from '../model/definitions.js';
 import { InputError, type Path } from '../model/errors.js';
 import type { Json } from '../model/json.js';
 import type { Pipeline } from '../pipeline/pipeline.js';
-import { missingSetting, serviceName } from '../pipeline/poll/access.js';
+import { listedOwner, missingSetting, serviceName } from '../pipeline/poll/access.js';
 import type { Link } from '../pipeline/poll/link.js';
 import { PollError, type PollFault } from '../sources/contract.js';
 import { findRateLimit } from '../store/polls.js';
@@ -59,8 +59,7 @@ export async function testConnection(pipeline: Pipeline, draft: DraftConnection)
   // Only reading shows that a named repository exists, that its issues may be read, and that Jira takes the `jql`.
   const firstPage = (stream: string): Promise<unknown> =>
     link.poll(stream, { cursor: null, since: Date.now(), signal }).next();
-  const { connection } = link.access;
-  const areListed = connection.type === 'github' && connection.configuration.name === undefined;
+  const areListed = listedOwner(link.access.connection) !== undefined;
   await Promise.all(streams.slice(0, areListed ? STREAMS_TRIED : undefined).map(firstPage)).catch(blameSettings);
   return streams;
 }

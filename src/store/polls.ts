@@ -32,6 +32,11 @@ export async function moveCursor(
   return changed === 1;
 }
 
+export async function dropCursors(sql: Writer, sourceId: number, streams: string[]): Promise<void> {
+  if (streams.length > 0)
+    await sql.run('DELETE FROM "PollCursor" WHERE "sourceId" = ? AND stream IN (?*)', sourceId, streams);
+}
+
 const INSERT_LOG: Bulk<PollLog> = {
   table: 'PollLog',
   columns: {

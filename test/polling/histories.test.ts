@@ -47,48 +47,88 @@ function surplus(these, others) {
   return these.filter((mark) => room.set(mark, (room.get(mark) ?? 0) - 1).get(mark) < 0);
 }
 
+const payloadRule = (pointer, pattern) => ({ type: 'PAYLOAD', pointer, pattern });
+/** A webhook has these fields only through a look-up. */
+const LOOKED_UP = {
+  exclude: [payloadRule('/user/permission', 'admin'), payloadRule('/issue/fields/creator/displayName', 'BOB')],
+};
+
+/** Each event with the rule that blocked it, but for those whose actor is a guess. */
+async function verdictsOf(rig, source) {
+  const matched = new Map((await rig.decisions(source)).map(({ event, matchedRule }) => [event.id, matchedRule]));
+  const events = (await rig.events(source)).filter(({ payload }) => !payload.user.inferred);
+  return sorted(events.map((event) => `${rig.service.markOfEvent(event)} ${event.issueRef}: ${matched.get(event.id)}`));
+}
+
+/** While nothing happens, a poll that finds nothing costs two points at most. Late changes are found on the way. */
+async function idle({ fake, poll }, source, passes) {
+  for (let pass = 0; pass < passes; pass++) {
+    const before = fake.points;
+    const { succeeded, eventsIngested } = await poll(source);
+    expect(succeeded).toBe(true);
+    if (pass > 0 && eventsIngested === 0) expect(fake.points - before).toBeLessThanOrEqual(2);
+  }
+}
+
 async function play(start, seed) {
-  const rig = await setUp(start());
+  const rig = await setUp(start(), { filters: LOOKED_UP });
   const { service, fake, secret } = rig;
   const { random, pick, act } = chanceOf(service, seed);
   const isGitHub = service.sourceType === 'GITHUB';
   // It gets no webhooks, which could hide a loss by polling.
-  await rig.addSource('polled');
+  await rig.addSource('polled', { filters: LOOKED_UP });
+  if (isGitHub) service.repository.collaborators = { ann: 'ADMIN', bob: 'READ' };
   if (isGitHub) fake.lag = { list: pick([20_000, 90_000]), timeline: pick([0, 200_000]) };
   else Object.assign(fake, { searchLag: pick([2000, 9 * MINUTE]), pageSize: pick([15, 50]) });
 
-  const disturb = (isOn) => {
-    const fails = () => {
-      if (isOn && random() < 0.3) act(2);
-      return isOn && random() < 0.08;
-    };
-    if (isGitHub) fake.onQuery = () => (fails() ? pick(GITHUB_FAULTS) : undefined);
-    else fake.onRequest = () => fails() && fake.failNext(pick(QUICK_FAULTS));
+  const fails = () => {
+    if (random() < 0.3) act(2);
+    return random() < 0.08;
+  };
+  /** `isFailing` is asked before each request. */
+  const disturb = (isFailing) => {
+    // To a look-up, a 404 would say that the issue is gone.
+    const jiraFault = (path) => pick(QUICK_FAULTS.filter((name) => name !== 'not-found' || !/issue\/\d+$/.test(path)));
+    if (isGitHub) fake.onQuery = () => (isFailing() ? pick(GITHUB_FAULTS) : undefined);
+    else fake.onRequest = ({ path }) => isFailing() && fake.failNext(jiraFault(path));
+  };
+  const waiting = async () => (await rig.health()).waitingWebhooks;
+  const calm = async () => {
+    disturb(() => false);
+    await expect.poll(waiting).toBe(0);
   };
   let late: unknown[] = [];
-  const deliverSome = async () => {
+  const deliverSome = async (isDown) => {
     const sent = service.webhooks(secret, 2).filter(() => random() < 0.3);
     const due = [...sent.filter(() => random() < 0.8), ...late];
     late = sent.filter(() => random() < 0.3);
-    disturb(false);
+    disturb(() => isDown);
     while (due.length > 0) await Promise.all(due.splice(0, 20).map((webhook) => rig.deliver([webhook])));
   };
 
   openIssues(service, 200);
-  let failures = 0;
+  let [failures, waited] = [0, 0];
   for (let round = 0; round < 10; round++) {
-    act(pick([0, 5, 30, 90]));
-    await deliverSome();
+    // After a restart no permission is cached, so an outage then fails the look-ups.
+    const isDown = round % 4 === 1;
+    act(isDown ? 90 : pick([0, 5, 30, 90]));
+    await deliverSome(isDown);
+    waited += await waiting();
+    if (isDown && random() < 0.5) await rig.restart();
     fake.advance(pick([0, 0, MINUTE, 20 * MINUTE]));
-    disturb(true);
+    disturb(fails);
     for (const source of ['main', 'polled']) if (!(await rig.poll(source)).succeeded) failures++;
+    if (isGitHub && round % 3 === 2) await calm().then(() => idle(rig, 'polled', 4));
     if (round % 4 === 0) await rig.restart();
   }
-  await deliverSome();
+  await deliverSome(false);
+  await calm();
   for (const wait of [0, 10 * MINUTE]) {
     fake.advance(wait);
     for (const source of ['main', 'polled']) expect(await rig.poll(source)).toMatchObject({ succeeded: true });
   }
+  if (isGitHub) await idle(rig, 'polled', 12);
+  for (let pass = 0; isGitHub && pass < 12; pass++) await rig.poll('main');
 
   expect(failures).toBeGreaterThan(0);
   const visible = fake.happenings.filter(({ pollable }) => pollable).map(service.markOf);
@@ -102,11 +142,15 @@ async function play(start, seed) {
     const faults = { lost: surplus(visible, events), invented: surplus(events, rig.truth()) };
     expect(faults, source).toEqual({ lost: [], invented: [] });
   }
+  const polled = await verdictsOf(rig, 'polled');
+  expect(surplus(polled, await verdictsOf(rig, 'main'))).toEqual([]);
+  expect(new Set(polled.map((line) => line.split(': ')[1])).size).toBe(2);
+  expect(waited).toBeGreaterThan(0);
   await rig.sluice.close();
 }
 
 test.each(SERVICES)(
-  'in a random history on %s, each happening that polling can see is stored once, and none is invented',
+  'in a random history on %s, each happening that polling can see is stored once with one verdict, and none is invented',
   (_, start) =>
     fc.assert(
       fc.asyncProperty(fc.noBias(fc.nat()), (seed) => play(start, seed)),
@@ -115,7 +159,6 @@ test.each(SERVICES)(
   RUNS * 120_000,
 );
 
-const payloadRule = (pointer, pattern) => ({ type: 'PAYLOAD', pointer, pattern });
 const RULES = [
   payloadRule('/comment/body', '/*'),
   payloadRule('/comment/restricted', 'true'),
@@ -150,12 +193,7 @@ test.each(SERVICES)(
     }
     await rig.poll('polled');
 
-    const verdicts = async (source) => {
-      const matched = new Map((await rig.decisions(source)).map(({ event, matchedRule }) => [event.id, matchedRule]));
-      const events = (await rig.events(source)).filter(({ payload }) => !payload.user.inferred);
-      return sorted(events.map((event) => `${service.markOfEvent(event)}: ${matched.get(event.id)}`));
-    };
-    const [polled, delivered] = [await verdicts('polled'), await verdicts('main')];
+    const [polled, delivered] = [await verdictsOf(rig, 'polled'), await verdictsOf(rig, 'main')];
     expect(polled).toHaveLength(fake.happenings.filter(({ pollable }) => pollable).length);
     expect(surplus(polled, delivered)).toEqual([]);
     expect(new Set(polled.map((line) => line.split(' ')[0])).size).toBe(isGitHub ? 24 : 11);

@@ -108,6 +108,41 @@ test("a repository that joins an owner's later brings what is new, and not its p
   expect(sorted((await events()).map(({ issueRef }) => issueRef))).toEqual(['acme/new#1', 'acme/old#2']);
 });
 
+test('a repository that is taken out and put back brings nothing from the gap, unlike one that was only unseen', async () => {
+  const { service, fake, edit, poll, events } = await setUp(startGitHub());
+  const watch = (name) => edit({ configuration: { ...service.configuration, name } }).then(() => poll());
+  const [removed, unseen] = [fake.repository('acme/removed'), fake.repository('acme/unseen')];
+  // The cursors go by the fake's clock, which is two days behind.
+  await watch(null);
+  fake.advance(HOUR);
+  removed.openIssue('ann');
+  unseen.openIssue('ann');
+  fake.now = Date.now();
+  fake.repositories.delete('acme/removed');
+  fake.repositories.delete('acme/unseen');
+  await watch(null);
+  fake.repositories.set('acme/unseen', unseen);
+  await watch(['app', 'unseen']);
+
+  fake.repositories.set('acme/removed', removed);
+  removed.openIssue('ann');
+  await watch(null);
+  expect(sorted((await events()).map(({ issueRef }) => issueRef))).toEqual(['acme/removed#2', 'acme/unseen#1']);
+});
+
+test('a jql that is taken out and put back brings nothing from the gap', async () => {
+  const { service, fake, edit, poll, events } = await setUp(startJira());
+  const watch = (jql) => edit({ configuration: { ...service.configuration, jql } }).then(() => poll());
+  await watch('labels = a');
+  fake.advance(HOUR);
+  fake.createIssue({ labels: ['a'] });
+  fake.now = Date.now();
+  await watch('labels = b');
+  fake.createIssue({ labels: ['a'] });
+  await watch('labels = a');
+  expect(await events()).toMatchObject([{ issueRef: 'PROJ-2' }]);
+});
+
 test('another site starts from the last complete poll, not from the cursor of the first', async () => {
   const { fake, edit, poll, events } = await setUp(startJira());
   fake.now = Date.now();

@@ -33,6 +33,11 @@ export function missingSetting(connection: ServiceConnection): string | null {
   return connection.configuration.project === undefined ? 'project' : null;
 }
 
+/** The owner whose repositories GitHub itself lists, when the source names none. */
+export function listedOwner({ type, configuration }: ServiceConnection): string | undefined {
+  return type === 'github' && configuration.name === undefined ? configuration.owner : undefined;
+}
+
 function digestOf(...parts: unknown[]): string {
   return scopedDigest(0, JSON.stringify(parts));
 }

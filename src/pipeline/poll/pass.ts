@@ -3,12 +3,13 @@ import pLimit from 'p-limit';
 import { HOUR } from '../../model/duration.js';
 import { OverloadError } from '../../model/errors.js';
 import type { PollPage } from '../../sources/contract.js';
-import { findCursors, findRateLimit, moveCursor, saveRateLimit, type PollLog } from '../../store/polls.js';
+import { dropCursors, findCursors, findRateLimit, moveCursor, saveRateLimit, type PollLog } from '../../store/polls.js';
 import type { Tx } from '../../store/tx.js';
 import type { Core } from '../core.js';
 import type { Ingest, IngestBatch, IngestResult } from '../ingest/ingest.js';
 import type { Source } from '../resources.js';
 import { errorDelay } from '../worker.js';
+import { listedOwner } from './access.js';
 import { NEW_STREAMS, openBookmark, type Bookmark } from './bookmark.js';
 import type { Link } from './link.js';
 import { PassReport } from './report.js';
@@ -59,11 +60,15 @@ export class Pass {
     return store.journal.run((tx) => this.#finish(tx));
   }
 
+  /** Both services ignore case in names. */
+  #nameOf(stream: string): string {
+    return `${this.#options.link.access.scope} ${stream.toLowerCase()}`;
+  }
+
   /** Reads a stream up to the present. */
   async #follow(stream: string): Promise<void> {
     const { store, source, link, signal } = this.#options;
-    // Both services ignore case in names.
-    const name = `${link.access.scope} ${stream.toLowerCase()}`;
+    const name = this.#nameOf(stream);
     for (let isCurrent = false, losses = 0; !isCurrent;) {
       const bookmark = openBookmark(this.#stored.get(name) ?? this.#stored.get(NEW_STREAMS), this.#since);
       try {
@@ -120,7 +125,22 @@ export class Pass {
       // All is read up to here. Were a repository added next year to start from `since`, its past would wake consumers.
       const next: Bookmark = { since: this.#since, start: log.startedAt - JOINING_OVERLAP, cursor: null };
       await moveCursor(tx.sql, source.id, NEW_STREAMS, this.#stored.get(NEW_STREAMS), JSON.stringify(next));
+      await this.#forgetRemoved(tx);
     }
     return log;
+  }
+
+  /** A stream that the user took out is new if it is put back, so that the gap wakes nobody. */
+  async #forgetRemoved(tx: Tx): Promise<void> {
+    const { catalog, source, link } = this.#options;
+    await catalog.reach(tx.state.configVersion);
+    // The settings have changed during the pass, and may have put one back already.
+    if (catalog.sources.withId(source.id)?.row.version !== source.row.version) return;
+    const kept = new Set([NEW_STREAMS, ...this.#report.streams.map((stream) => this.#nameOf(stream))]);
+    // A repository that only drops out of its owner's list, say for lack of access, must lose nothing.
+    const owner = listedOwner(link.access.connection);
+    const isUnlisted = (name: string): boolean => owner !== undefined && name.startsWith(this.#nameOf(`${owner}/`));
+    const removed = [...this.#stored.keys()].filter((name) => !kept.has(name) && !isUnlisted(name));
+    await dropCursors(tx.sql, source.id, removed);
   }
 }

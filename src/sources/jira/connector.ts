@@ -2,7 +2,7 @@ import type { JiraConfiguration } from '../../model/definitions.js';
 import type { IncomingEvent } from '../../model/event.js';
 import { valueAt, type JsonObject } from '../../model/json.js';
 import { PollError, type Connector } from '../contract.js';
-import { ifFound, type JiraApi } from './api.js';
+import { badAnswer, ifFound, type JiraApi } from './api.js';
 import { objectAt, textAt } from './fields.js';
 import { eventInPast } from './issueEvents.js';
 import { historiesOf } from './issueRecord.js';
@@ -58,9 +58,11 @@ async function withWholeIssue(event: IncomingEvent, site: () => Site, signal: Ab
   if (!event.eventType.startsWith('comment-') || id === null || valueAt(sent, 'fields', 'labels')) return event;
   const api = await site().signedInApi(signal);
   const issue = await findIssue(api, id);
+  if (!issue) return event;
+  if (textAt(issue, 'key') === null) throw badAnswer('the issue');
   // The same id on another site is another issue.
   const key = textAt(sent, 'key');
-  if (!issue || (key !== null && key !== issue.key)) return event;
+  if (key !== null && key !== issue.key) return event;
 
   // The answer can come long after the comment, so the issue is wound back.
   const record = { issue, histories: await historiesOf(api, id, issue), comments: [] };

@@ -19,6 +19,24 @@ describe.each(SERVICES)('polling %s', (_, start) => {
     expect(await health()).toMatchObject({ status: 'HEALTHY', polled: true, lastEvent: { eventType: 'issue-closed' } });
   });
 
+  test('the default rules block bots, slash commands and restricted comments', async () => {
+    const { service, fake, poll, decisions } = await setUp(start());
+    const issue = service.open();
+    service.comment(issue, '/retest');
+    const rules = ['/comment/body matched /*'];
+    if (service.bot) {
+      service.comment(issue, 'Beep', service.bot);
+      rules.push('/user/login matched *[bot]');
+    }
+    if (service.sourceType === 'JIRA') {
+      fake.comment(issue, 'For admins', { restricted: 'role' });
+      rules.push('/comment/restricted matched true');
+    }
+    await poll();
+    const matched = (await decisions()).map(({ matchedRule }) => matchedRule);
+    expect(matched).toEqual([null, ...rules.map((rule) => `exclude payload ${rule}`)]);
+  });
+
   test('keeps the pages before a failure, and one poll after a restart brings all the rest', async () => {
     const { service, fake, poll, stored, truth, restart } = await setUp(start());
     const [first, ...others] = openIssues(service, 160);

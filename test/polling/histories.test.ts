@@ -55,7 +55,9 @@ const LOOKED_UP = {
 
 /** Each event with the rule that blocked it, but for those whose actor is a guess. */
 async function verdictsOf(rig, source) {
-  const matched = new Map((await rig.decisions(source)).map(({ event, matchedRule }) => [event.id, matchedRule]));
+  const matched = new Map<string, string>(
+    (await rig.decisions(source)).map(({ event, matchedRule }) => [event.id, matchedRule]),
+  );
   const events = (await rig.events(source)).filter(({ payload }) => !payload.user.inferred);
   return sorted(events.map((event) => `${rig.service.markOfEvent(event)} ${event.issueRef}: ${matched.get(event.id)}`));
 }

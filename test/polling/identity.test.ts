@@ -1,4 +1,4 @@
-import { describe, expect, test } from 'vitest';
+import { describe, expect, test, vi } from 'vitest';
 import { HOUR } from '../../src/model/duration.js';
 import { setUp } from './rig.js';
 import { SERVICES, startGitHub, startJira } from './services.js';
@@ -39,6 +39,24 @@ describe.each(SERVICES)('webhooks and polls of %s', (_, start) => {
     expect(await stored()).toEqual(truth());
   });
 
+  test('a webhook whose commit failed is no duplicate when it is sent again, however late', async () => {
+    const { service, fake, sluice, secret, deliver, poll, stored, truth } = await setUp(start());
+    service.open();
+    const [webhook] = service.webhooks(secret);
+    const { ingest } = sluice.app;
+    const accept = ingest.accept.bind(ingest);
+    // Activity is written after the events and their keys, and this entry cannot be.
+    const alongside = async (tx) => void tx.activity.push({ id: null, type: 'POLL_FAILED', at: null });
+    vi.spyOn(ingest, 'accept').mockImplementationOnce((batch) => accept({ ...batch, alongside }));
+    expect((await sluice.post('/ingest/main', webhook.body, webhook.headers)).status).toBeGreaterThanOrEqual(500);
+
+    fake.advance(HOUR);
+    expect(await sluice.post('/ingest/main', webhook.body, webhook.headers)).toMatchObject({ accepted: 1 });
+    await poll();
+    await deliver([webhook]);
+    expect(await stored()).toEqual(truth());
+  });
+
   test('a source with no credential takes signed webhooks only, and asks the service nothing', async () => {
     const { service, fake, sluice, secret, deliver, stored, truth, state } = await setUp(start(), {
       secretName: null,
@@ -50,6 +68,8 @@ describe.each(SERVICES)('webhooks and polls of %s', (_, start) => {
     service.open();
     const [{ body, headers }] = service.webhooks('another secret');
     expect(await sluice.post('/ingest/main', body, headers)).toMatchObject({ status: 401 });
+    const unsigned = Object.fromEntries(Object.entries(headers).filter(([name]) => !name.includes('signature')));
+    expect(await sluice.post('/ingest/main', body, unsigned)).toMatchObject({ status: 401 });
 
     expect(await stored()).toEqual(expected);
     expect(fake.requests).toEqual([]);

@@ -75,6 +75,18 @@ test('sources that hang delay no other, and shutdown ends their passes with no f
   expect(await rig.state('slow-0')).toMatchObject({ health: { status: 'PENDING' }, pollLogs: { nodes: [] } });
 });
 
+test('sources that share a token have at most 24 requests under way', async () => {
+  const rig = await setUp(startGitHub(), null);
+  const { service, fake } = rig;
+  fake.onQuery = () => 'hang';
+  const configuration = { ...service.configuration, name: ['a', 'b', 'c', 'd'] };
+  for (let number = 0; number < 8; number++) await rig.addSource(`wide-${number}`, { configuration, pollInterval: 60 });
+  const { links, catalog } = rig.sluice.app;
+  const { inTurn } = links.of(catalog.sources.named('wide-0')!)!.account;
+  await expect.poll(() => fake.queries.length >= 24 && inTurn.pendingCount > 0).toBe(true);
+  expect(fake.queries).toHaveLength(24);
+});
+
 test('a failing repository holds up no other, and catches up when it works', async () => {
   const { service, fake, edit, poll, stored, truth } = await setUp(startGitHub());
   await edit({ configuration: { ...service.configuration, name: ['broken', 'app'] } });

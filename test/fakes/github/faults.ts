@@ -15,6 +15,12 @@ export const FAULTS = {
       ),
       errors: [{ type: 'RESOURCE_LIMITS_EXCEEDED', message: 'Resource limits for this query exceeded.' }],
     }),
+  /** No failure: the schema lets any entry of `nodes` be null. */
+  holes: ({ send, answer }) =>
+    send(
+      200,
+      JSON.stringify(answer, (key, value) => (key === 'nodes' && value ? [...value, null] : value)),
+    ),
   truncated: ({ send, answer }) => send(200, JSON.stringify(answer).slice(0, -5)),
   html: ({ send }) => send(200, '<html>Sign in</html>', { 'content-type': 'text/html' }),
   reset: ({ response }) => response.destroy(),
@@ -36,6 +42,8 @@ export const FAULTS = {
   'secondary-200': ({ send }) => send(200, { errors: [{ message: SECONDARY }] }, { 'retry-after': '30' }),
   'secondary-403': ({ send }) => send(403, { message: SECONDARY }, { 'retry-after': '30' }),
   'secondary-429': ({ send }) => send(429, { message: SECONDARY }, { 'retry-after': '30' }),
+  /** No Retry-After, and no points left. */
+  'secondary-spent': ({ send }) => send(403, { message: SECONDARY }, { 'x-ratelimit-remaining': '0' }),
   'secondary-bare': ({ send }) => send(403, { message: SECONDARY }),
 };
 

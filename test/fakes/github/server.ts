@@ -30,7 +30,7 @@ export interface Query {
 export class FakeGitHub extends World {
   baseUrl = '';
   token = 'ghp_fake0123456789';
-  /** Points an hour. */
+  /** Points an hour. With no limit there is no `/rate_limit` either, as on Enterprise Server. */
   quota = 5000;
   /** A query that could return more nodes takes too long, and gets a 502. */
   timeoutNodes = Infinity;
@@ -116,7 +116,7 @@ export class FakeGitHub extends World {
     if (credential !== this.token && (this.#installationTokens.get(credential) ?? 0) <= this.now) {
       return send(401, { message: 'Bad credentials' });
     }
-    if (route === 'GET /api/v3/rate_limit') return send(200, { resources: {} });
+    if (route === 'GET /api/v3/rate_limit' && this.quota < Infinity) return send(200, { resources: {} });
     if (route !== 'POST /api/graphql') return send(404, { message: 'Not Found' });
 
     const { query, variables }: any = await json(request);

@@ -76,6 +76,14 @@ describe('a failed request', () => {
     expect(stored()).toEqual(truth());
   });
 
+  test.each(['504', 'partial'] as const)('%s is asked again with half the page', async (fault) => {
+    const { github, repository, source } = await setUp();
+    repository.openIssue('ann');
+    github.fail(fault);
+    expect(await source.poll()).toHaveLength(1);
+    expect(github.queries.slice(0, 2).map(({ variables }) => variables.size)).toEqual([50, 25]);
+  });
+
   test('a long pass that runs out of points continues after a restart, where it stopped', async () => {
     const { github, repository, source, connect, stored, truth } = await setUp();
     for (let count = 0; count < 300; count++) repository.openIssue('ann');
@@ -97,6 +105,7 @@ describe('rate limits', () => {
     ['secondary-200', 30],
     ['secondary-403', 30],
     ['secondary-429', 30],
+    ['secondary-spent', 3601],
     ['secondary-bare', 60],
   ] as const)("%s means a wait of %i s on our clock, whatever GitHub's says", async (fault, seconds) => {
     const { github, source } = await setUp();
@@ -141,6 +150,13 @@ describe('settings', () => {
     for (let count = 0; count < 120; count++) github.repository(`acme/repo-${count}`);
     github.repository('other/app');
     expect(await connect({ name: undefined }).streams(signal)).toHaveLength(121);
+  });
+
+  test('a server with no rate limit still has its credential checked', async () => {
+    const { github, connect } = await setUp();
+    github.quota = Infinity;
+    expect(await connect().streams(signal)).toEqual(['acme/app']);
+    expect((await failureOf(connect({}, 'ghp_wrong').streams(signal))).fault).toBe('unauthorized');
   });
 
   test('a wrong token, owner or repository is named', async () => {

@@ -191,6 +191,46 @@ describe('nothing is lost or invented', () => {
     expect(types(await source.poll())).toEqual(['issue-assigned']);
   });
 
+  test('a null among the nodes of any list is passed over, and a deleted account is ghost', async () => {
+    const { github, repository, source, stored, truth } = await setUp();
+    const pull = repository.openPull('ghost', { labels: ['bug'], assignees: ['bob'] });
+    pull.editComment('ghost', pull.comment('ghost', 'a'), 'b');
+    pull.review('ghost', { comments: ['hm'] });
+    github.onQuery = () => 'holes';
+    await source.poll();
+    expect(await source.poll()).toEqual([]);
+    expect(stored()).toEqual(truth());
+  });
+
+  test("Copilot's changes pair with their webhooks, which give it another login", async () => {
+    const { github, repository, source, ledger } = await setUp();
+    const reviewer = 'copilot-pull-request-reviewer[bot]';
+    const pull = repository.openPull('ann');
+    pull.review(reviewer, { comments: ['hm'] });
+    pull.label(reviewer, 'reviewed');
+    const polled = (await source.poll()).slice(1);
+    const delivered = github.happenings.slice(1).flatMap((happening) => {
+      happening.payload.sender.login = 'Copilot';
+      return readGitHubWebhook(happening.webhook());
+    });
+    for (const event of delivered) ledger.add(event);
+    expect(ledger.events).toHaveLength(4);
+    const logins = new Set([...polled, ...delivered].map(({ payload }) => payload.value.user.login));
+    expect([...logins]).toEqual([reviewer, 'Copilot[bot]']);
+  });
+
+  test('the cursor stops at the start of a pass that outlasts the overlap', async () => {
+    const { github, repository, source, stored, truth } = await setUp();
+    const issues = times(160, () => repository.openIssue('ann'));
+    github.advance(60 * MINUTE);
+    await source.poll(1);
+    issues.at(-1).comment('bob', 'behind the pass');
+    github.advance(30 * MINUTE);
+    await source.poll();
+    await source.poll();
+    expect(stored()).toEqual(truth());
+  });
+
   test('every connection is paged to its end', async () => {
     const { repository, source, stored, truth } = await setUp();
     const pull = repository.openPull('ann', { labels: times(105, (index) => `label ${index}`) });

@@ -68,6 +68,13 @@ describe.each(DEPLOYMENTS)('failures on %s', (deployment) => {
     },
   );
 
+  test.each(['server-error', 'html', 'wrong-shape'])("fails a comment's look-up that gives %s", async (fault) => {
+    const { jira } = await setUp({ deployment });
+    jira.comment(jira.createIssue(), 'Text');
+    jira.failNext(fault, /issue/);
+    expect(await failureOf(connect(jira).complete(delivered(jira), signal))).toBeInstanceOf(PollError);
+  });
+
   test('says that the token is rejected, or that the project is not found', async () => {
     const { jira } = await setUp({ deployment });
     const wrongToken = connect(jira, { credential: `${jira.credential}x` });
@@ -131,6 +138,20 @@ test('fails on a repeated page token', async () => {
   jira.failNext('repeated-token', /search/);
   jira.failNext('repeated-token', /search/);
   await expect(consumer.poll()).rejects.toThrow('repeated a page token');
+});
+
+test('ends a search at a null page token, but not while isLast is false', async () => {
+  const { jira, consumer } = await setUp();
+  jira.failNext((response) => response.end('{"issues":[],"isLast":false}'), /search/);
+  await expect(consumer.poll()).rejects.toThrow('the next page is incomplete');
+  jira.failNext((response) => response.end('{"issues":[],"nextPageToken":null}'), /search/);
+  expect((await consumer.poll()).pages).toMatchObject([{ unfinished: false }]);
+});
+
+test("says to check deployment when Cloud answers Data Center's search with 410", async () => {
+  const { jira, consumer } = await setUp({ deployment: 'data-center' });
+  jira.failNext((response) => response.writeHead(410).end(), /api\/2\/search$/);
+  await expect(consumer.poll()).rejects.toThrow('(410). Check baseUrl and deployment');
 });
 
 test('fails when Data Center lists fewer issues than it counts', async () => {

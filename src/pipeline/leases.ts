@@ -1,4 +1,3 @@
-import { randomUUID } from 'node:crypto';
 import { EventEmitter } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { messageOf } from '../model/errors.js';
@@ -83,7 +82,7 @@ export class Lease {
 /** Takes this process's fair share of the shards. Emits `change` when it gains one, or may work again after a lapse. */
 export class Leases extends EventEmitter<{ change: [] }> {
   readonly #core: Core;
-  readonly #self = randomUUID();
+  readonly #self: string;
   readonly #held = new Map<number, Lease>();
   readonly #heart: Worker;
   #leaving = false;
@@ -91,6 +90,7 @@ export class Leases extends EventEmitter<{ change: [] }> {
   constructor(core: Core) {
     super();
     this.#core = core;
+    this.#self = core.store.journal.replica;
     this.#heart = new Worker('leases', core.log, () => this.#beat().then(() => (core.store.shared ? HEARTBEAT : null)));
   }
 

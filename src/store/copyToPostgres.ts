@@ -15,7 +15,7 @@ import {
 import { quoted, type Bulk, type Value } from './database.js';
 import { BATCH_SIZE } from './events.js';
 import { openPostgres } from './postgres.js';
-import { PostgresSql } from './postgresSql.js';
+import { PostgresWriter } from './postgresSql.js';
 import { openSqlite } from './sqlite.js';
 
 /** Counted for each value beside its text. */
@@ -31,7 +31,7 @@ async function refuseUnlessEmpty(target: pg.Client, tables: readonly Table[]): P
   }
 }
 
-async function copyTable(source: Sqlite.Database, target: PostgresSql, table: Table): Promise<void> {
+async function copyTable(source: Sqlite.Database, target: PostgresWriter, table: Table): Promise<void> {
   const bulk: Bulk<Value[]> = { table: table.name, columns: {} };
   for (const [index, { name, type }] of table.columns.entries())
     bulk.columns[name] = [type, (row) => row[index] ?? null];
@@ -45,6 +45,7 @@ async function copyTable(source: Sqlite.Database, target: PostgresSql, table: Ta
     size = 0;
   }
   await target.insert(bulk, batch);
+  await target.send();
 }
 
 async function copyAll(source: Sqlite.Database, target: pg.Client): Promise<RowCounts> {
@@ -53,7 +54,7 @@ async function copyAll(source: Sqlite.Database, target: pg.Client): Promise<RowC
   await refuseUnlessEmpty(target, tables);
   await target.query(`BEGIN; SET LOCAL synchronous_commit = on; LOCK TABLE ${quoted(tables.map(({ name }) => name))}`);
   await refuseUnlessEmpty(target, tables);
-  const writer = new PostgresSql(target as pg.PoolClient);
+  const writer = new PostgresWriter(target);
   for (const table of tables) await copyTable(source, writer, table);
   const counts = await verifyCopy(tables, sqliteReader(source), postgresReader(target));
   await target.query('COMMIT');

@@ -23,6 +23,7 @@ export interface Bulk<Row> {
 export interface Writer extends Reader {
   /** Returns the number of rows changed. */
   run(statement: string, ...parameters: Parameter[]): Promise<number>;
+  /** Later statements see a bulk write, but its failure may surface only at one of them, or at the commit. */
   insert<Row>(bulk: Bulk<Row>, rows: readonly Row[]): Promise<void>;
   update<Row>(bulk: Bulk<Row>, rows: readonly Row[]): Promise<void>;
 }
@@ -35,9 +36,11 @@ export interface Transaction<StateRow> {
   now: number;
   /** Whether any statement has changed a row. */
   wrote(): boolean;
-  /** Returns once the changes are on disk, and other replicas have been told. */
-  commit(): Promise<void>;
-  /** Never rejects. */
+  /** Returns once the changes are on disk. */
+  commit(tellOthers: boolean): Promise<void>;
+  /** Whether an error from `commit` is that of a write that had waited for it. Nothing was stored then. */
+  isRefusal(error: unknown): boolean;
+  /** After any error. Never rejects. */
   rollback(): Promise<void>;
 }
 

@@ -1,3 +1,4 @@
+import { randomUUID } from 'node:crypto';
 import { EventEmitter } from 'node:events';
 import { setImmediate, setTimeout as sleep } from 'node:timers/promises';
 import { insertActivity } from './activity.js';
@@ -39,6 +40,8 @@ async function runEach(tx: Tx, works: ((tx: Tx) => Promise<unknown>)[]): Promise
  * many requests, decisions and delivery results. Emits `commit` for each commit, this process's or another's.
  */
 export class Journal extends EventEmitter<{ commit: [Commit] }> {
+  /** This process's name among the replicas. While it is the only one, a commit has nobody to tell. */
+  readonly replica = randomUUID();
   readonly #database: Database;
   #state: State;
   readonly #jobs: Job[] = [];
@@ -160,10 +163,10 @@ export class Journal extends EventEmitter<{ commit: [Commit] }> {
       await insertActivity(tx.sql, tx.activity);
       jobsAtFault = false;
       await saveState(tx.sql, tx.state, transaction.stateRow, transaction.wrote());
-      await transaction.commit();
+      await transaction.commit(Object.keys(tx.state.leases.replicas).some((replica) => replica !== this.replica));
     } catch (error) {
       await transaction?.rollback();
-      if (jobsAtFault && jobs.length > 1) {
+      if ((jobsAtFault || transaction?.isRefusal(error)) && jobs.length > 1) {
         // Halving finds the job that throws, and lets the others through in their order.
         const half = jobs.length >> 1;
         await this.#commit(jobs.slice(0, half));

@@ -8,7 +8,7 @@ import { InputError, messageOf } from '../model/errors.js';
 import { PRISMA_TRANSACTION_LIMITS, type Database, type Transaction } from './database.js';
 import { CREATE_HISTORY, pendingMigrations, READ_HISTORY, type AppliedMigration } from './migrations.js';
 import { END_IDLE_TRANSACTIONS, ignore, newClient, openPool, pastStalledReplicas } from './postgresConnections.js';
-import { PostgresSql } from './postgresSql.js';
+import { poolReader, PostgresWriter } from './postgresSql.js';
 
 const MIGRATION_LOCK = 72707369;
 const CHANNEL = 'sluice';
@@ -19,8 +19,10 @@ const PLANNING = 'SET enable_seqscan = off; SET enable_hashjoin = off; SET enabl
 // A replica that freezes while it holds the State row is cut off, so that the others can write.
 const WRITING = `SET synchronous_commit = on; ${END_IDLE_TRANSACTIONS}`;
 const READING = 'SET default_transaction_read_only = on';
-const LOCK_STATE = `BEGIN;
-  SELECT *, floor(extract(epoch FROM clock_timestamp()) * 1000)::bigint AS now FROM "State" WHERE id = 1 FOR UPDATE`;
+const LOCK_STATE = `SELECT *, floor(extract(epoch FROM clock_timestamp()) * 1000)::bigint AS now
+  FROM "State" WHERE id = 1 FOR UPDATE`;
+/** The classes of SQLSTATE that are about the connection or the server, and can come while a commit is under way. */
+const NOT_THE_STATEMENT = /^(08|53|57|58|XX)/;
 
 const types = new pg.TypeOverrides();
 types.setTypeParser(pg.types.builtins.INT8, Number);
@@ -67,6 +69,37 @@ async function listen(url: string, self: string, onCommit: () => void, signal: A
   }
 }
 
+function isRefusal(error: unknown): boolean {
+  return error instanceof pg.DatabaseError && !NOT_THE_STATEMENT.test(error.code ?? 'XX');
+}
+
+async function begin<StateRow>(writing: pg.Pool, watching: pg.Pool, notify: string): Promise<Transaction<StateRow>> {
+  const client = await writing.connect();
+  const sql = new PostgresWriter(client);
+  const commit = async (tellOthers: boolean): Promise<void> => {
+    if (tellOthers && sql.wrote) sql.queue(notify);
+    sql.queue('COMMIT');
+    await sql.send();
+    client.release();
+  };
+  const rollback = (): Promise<void> => {
+    sql.discard();
+    return client.query('ROLLBACK').then(
+      () => client.release(),
+      () => client.release(true),
+    );
+  };
+  try {
+    sql.queue('BEGIN');
+    const [stateRow] = await pastStalledReplicas(watching, sql.all<StateRow & { now: number }>(LOCK_STATE));
+    if (!stateRow) throw new Error('The database has no State row.');
+    return { sql, stateRow, now: stateRow.now, wrote: () => sql.wrote, commit, isRefusal, rollback };
+  } catch (error) {
+    await rollback();
+    throw error;
+  }
+}
+
 export async function openPostgres(url: string): Promise<Database> {
   // Its own connection, because the others may all be waiting for the lock that it is to free.
   const watching = openPool(url, READING, { max: 1, allowExitOnIdle: true });
@@ -83,35 +116,9 @@ export async function openPostgres(url: string): Promise<Database> {
 
   return {
     shared: true,
-    sql: new PostgresSql(reading),
+    sql: poolReader(reading),
     prisma,
-    async begin<StateRow>(): Promise<Transaction<StateRow>> {
-      const client = await writing.connect();
-      let open = true;
-      const end = async (statement: string): Promise<void> => {
-        if (!open) return;
-        open = false;
-        try {
-          await client.query(statement);
-          client.release();
-        } catch (error) {
-          client.release(true);
-          throw error;
-        }
-      };
-      const rollback = (): Promise<void> => end('ROLLBACK').catch(ignore);
-      try {
-        const locked = await pastStalledReplicas(watching, client.query(LOCK_STATE));
-        const [, { rows }] = locked as unknown as [unknown, pg.QueryResult];
-        const stateRow = rows[0] as StateRow & { now: number };
-        const sql = new PostgresSql(client);
-        const commit = (): Promise<void> => end(sql.wrote ? `${notify}; COMMIT` : 'COMMIT');
-        return { sql, stateRow, now: stateRow.now, wrote: () => sql.wrote, commit, rollback };
-      } catch (error) {
-        await rollback();
-        throw error;
-      }
-    },
+    begin: () => begin(writing, watching, notify),
     prismaTransaction: (work) => {
       const transaction = prismaWriter.$transaction(async (tx) => {
         const result = await work(tx);

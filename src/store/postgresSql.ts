@@ -1,4 +1,4 @@
-import pg from 'pg';
+import type pg from 'pg';
 import {
   columnsOf,
   insertStatement,
@@ -8,11 +8,14 @@ import {
   type Bulk,
   type Column,
   type Parameter,
-  type Value,
+  type Reader,
   type Writer,
 } from './database.js';
+import { binaryArray, ELEMENTS } from './postgresArrays.js';
+import { runBatch, type Statement } from './postgresBatch.js';
 
-const ARRAY_TYPES = { int: 'bigint[]', float: 'float8[]', text: 'text[]' };
+/** Bytes of bulk writes that may wait for the next round trip. */
+const WAITING_SIZE = 2 * 1024 * 1024;
 
 let statements = 0;
 const prepared = memoize((statement: string) => {
@@ -24,51 +27,64 @@ const prepared = memoize((statement: string) => {
   return { name: `sluice_${++statements}`, text };
 });
 
+function encoded(parameter: Parameter): Buffer | string | null {
+  if (parameter === null) return null;
+  if (typeof parameter !== 'object') return String(parameter);
+  // A list of numbers goes as text, because the server decides how wide they are.
+  return typeof parameter[0] === 'string' ? binaryArray('text', parameter) : `{${parameter.join()}}`;
+}
+
+function statementOf(statement: string, values: Statement['values']): Statement {
+  const { name, text } = prepared(statement);
+  return { name, text, values };
+}
+
 /** A bulk write sends one array per column, so that one prepared statement serves any number of rows. */
-function unnest(columns: Column<never>[]): string {
-  const arrays = columns.map(({ type }) => `?::${ARRAY_TYPES[type]}`);
-  return `unnest(${arrays.join(', ')}) AS new (${quoted(columns.map(({ name }) => name))})`;
+function rowsOf(columns: Column<never>[]): string {
+  // In the select list, `unnest` hands over a row at a time. After FROM it would first copy them all.
+  return `SELECT ${columns.map(({ type }) => `unnest(?::${ELEMENTS[type].name}[])`).join(', ')}`;
 }
 
 const inserts = memoize((bulk: Bulk<never>) => {
   const columns = columnsOf(bulk);
-  return { columns, text: insertStatement(bulk, `SELECT * FROM ${unnest(columns)}`) };
+  return { columns, text: insertStatement(bulk, rowsOf(columns)) };
 });
 
 const updates = memoize((bulk: Bulk<never>) => {
   const columns = columnsOf(bulk);
-  return { columns, text: updateStatement(bulk, (name) => `new."${name}"`, `FROM ${unnest(columns)}`) };
+  const from = `FROM (${rowsOf(columns)}) AS new (${quoted(columns.map(({ name }) => name))})`;
+  return { columns, text: updateStatement(bulk, (name) => `new."${name}"`, from) };
 });
 
-/** PostgreSQL's binary form of `text[]`. The text form would escape every quote in every payload, and undo it again. */
-function textArray(values: Value[]): Buffer {
-  let size = 20;
-  for (const value of values) size += 4 + (value === null ? 0 : Buffer.byteLength(String(value)));
-  const buffer = Buffer.allocUnsafe(size);
-  let offset = 0;
-  // Dimensions, whether there are nulls, the element type, the length and the first index.
-  for (const field of [1, 1, pg.types.builtins.TEXT, values.length, 1]) offset = buffer.writeInt32BE(field, offset);
-  for (const value of values) {
-    const length = value === null ? -1 : buffer.write(String(value), offset + 4);
-    offset = buffer.writeInt32BE(length, offset) + Math.max(length, 0);
-  }
-  return buffer;
+export function poolReader(pool: pg.Pool): Reader {
+  return {
+    all: async <Row>(statement: string, ...parameters: Parameter[]) =>
+      (await pool.query(statementOf(statement, parameters.map(encoded)))).rows as Row[],
+  };
 }
 
-export class PostgresSql implements Writer {
+/**
+ * Writes in a transaction. A bulk write waits, and travels with the next statement whose answer is needed, so that is
+ * also where it fails. After one failure, every later statement fails too.
+ */
+export class PostgresWriter implements Writer {
   wrote = false;
-  readonly #connection: pg.Pool | pg.PoolClient;
+  readonly #client: pg.ClientBase;
+  #waiting: Statement[] = [];
+  #waitingSize = 0;
+  #last: Promise<unknown> = Promise.resolve();
+  #next: Promise<pg.QueryResult[]> | null = null;
 
-  constructor(connection: pg.Pool | pg.PoolClient) {
-    this.#connection = connection;
+  constructor(client: pg.ClientBase) {
+    this.#client = client;
   }
 
   async all<Row>(statement: string, ...parameters: Parameter[]): Promise<Row[]> {
-    return (await this.#query(statement, parameters)).rows as Row[];
+    return (await this.#ask(statement, parameters)).rows as Row[];
   }
 
   async run(statement: string, ...parameters: Parameter[]): Promise<number> {
-    const changes = (await this.#query(statement, parameters)).rowCount ?? 0;
+    const changes = (await this.#ask(statement, parameters)).rowCount ?? 0;
     this.wrote ||= changes > 0;
     return changes;
   }
@@ -81,18 +97,39 @@ export class PostgresSql implements Writer {
     return this.#bulk(updates(bulk), rows);
   }
 
-  async #bulk({ text, columns }: { text: string; columns: Column<never>[] }, rows: readonly unknown[]): Promise<void> {
-    if (rows.length === 0) return;
-    const arrays = columns.map(({ type, read }) => {
-      const values = rows.map((row) => read(row as never));
-      return type === 'text' ? textArray(values) : JSON.stringify(values).replace('[', '{').replace(']', '}');
-    });
-    await this.#query(text, arrays);
-    this.wrote = true;
+  /** Adds a statement to those that wait. */
+  queue(statement: string): void {
+    this.#waiting.push(statementOf(statement, []));
   }
 
-  #query(statement: string, values: unknown[]): Promise<pg.QueryResult> {
-    const { name, text } = prepared(statement);
-    return this.#connection.query({ name, text, values });
+  /** Sends all that waits, with whatever else is asked before the next `await`. */
+  send(): Promise<pg.QueryResult[]> {
+    return (this.#last = this.#next ??=
+      this.#last.then(() => {
+        this.#next = null;
+        this.#waitingSize = 0;
+        return runBatch(this.#client, this.#waiting.splice(0));
+      }));
+  }
+
+  /** Drops what waits, which would otherwise run after the transaction has been rolled back. */
+  discard(): void {
+    this.#waiting = [];
+  }
+
+  async #bulk({ text, columns }: { text: string; columns: Column<never>[] }, rows: readonly unknown[]): Promise<void> {
+    if (rows.length === 0) return;
+    const arrays = columns.map(({ type, read }) => binaryArray(type, (rows as never[]).map(read)));
+    this.#waiting.push(statementOf(text, arrays));
+    this.wrote = true;
+    for (const { length } of arrays) this.#waitingSize += length;
+    if (this.#waitingSize >= WAITING_SIZE) await this.send();
+  }
+
+  async #ask(statement: string, parameters: Parameter[]): Promise<pg.QueryResult> {
+    const index = this.#waiting.push(statementOf(statement, parameters.map(encoded))) - 1;
+    const result = (await this.send())[index];
+    if (!result) throw new Error('The transaction has ended.');
+    return result;
   }
 }

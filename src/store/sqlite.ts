@@ -171,6 +171,7 @@ export function openSqlite(folder: string): Database {
           now: Date.now(),
           wrote: () => writer.wrote,
           commit: async () => void commit.run(),
+          isRefusal: () => false,
           rollback,
         };
       } catch (error) {

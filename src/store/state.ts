@@ -1,4 +1,4 @@
-import type { Reader, Writer } from './database.js';
+import type { Bulk, Reader, Writer } from './database.js';
 
 /** Sources and integrations are dealt into this many shards, and each shard is worked by one replica at a time. */
 export const SHARDS = 16;
@@ -59,11 +59,21 @@ export async function readState(sql: Reader): Promise<State | null> {
 }
 
 const COUNTERS = ['lastEvent', 'lastActivity', 'lastPosition', 'talliedThrough', 'prunedThrough'] as const;
-const SAVE = `UPDATE "State" SET commits = ?, leases = ?, ${COUNTERS.map((name) => `"${name}" = ?`).join(', ')} WHERE id = 1`;
+const SAVE: Bulk<StateRow> = {
+  table: 'State',
+  key: ['id'],
+  columns: {
+    id: ['int', () => 1],
+    commits: 'int',
+    leases: 'text',
+    ...Object.fromEntries(COUNTERS.map((name) => [name, 'int'] as const)),
+  },
+};
 
 /** Stores the state, unless the transaction changed nothing at all: such a one then costs no sync. */
 export async function saveState(sql: Writer, state: State, before: StateRow, wroteRows: boolean): Promise<void> {
   const leases = JSON.stringify(state.leases);
   if (!wroteRows && leases === before.leases && COUNTERS.every((name) => state[name] === before[name])) return;
-  await sql.run(SAVE, ++state.commits, leases, ...COUNTERS.map((name) => state[name]));
+  state.commits++;
+  await sql.update(SAVE, [{ ...state, leases }]);
 }

@@ -15,10 +15,13 @@ const READ_TOGETHER = { cache: false, maxBatchSize: 256 };
 /** Builds what a delivery sends. Its rows never change once it is sealed, so every attempt sends the same. */
 export class Messages {
   readonly #core: Core;
-  /** Events that have just been decided, which are usually the next to be sent. */
-  readonly #recent = new LRUCache<number, StoredEvent>({
+  /**
+   * Events that have just been decided, which are usually the next to be sent. Each goes when its last delivery has
+   * taken it: text that is kept longer reaches the old generation of the heap, which is costly to collect.
+   */
+  readonly #recent = new LRUCache<number, { event: StoredEvent; owed: number }>({
     maxSize: RECENT_SIZE,
-    sizeCalculation: ({ size }) => size + 2048,
+    sizeCalculation: ({ event }) => event.size + 2048,
   });
   readonly #events: DataLoader<number, StoredEvent | undefined>;
   readonly #parts: DataLoader<number, DeliveryPart[]>;
@@ -46,7 +49,7 @@ export class Messages {
 
   /** Null when there is no body: a step failed, or the event has been pruned. */
   async load(delivery: Delivery): Promise<Message | null> {
-    const event = this.#recent.get(delivery.eventId) ?? (await this.#events.load(delivery.eventId));
+    const event = this.#takeRecent(delivery.eventId) ?? (await this.#events.load(delivery.eventId));
     if (!event || delivery.form === 'unbuilt') return null;
     const body = delivery.form === 'plain' ? event.payload : await this.#assemble(delivery);
     const sourceName = this.#core.catalog.sources.withId(event.sourceId)?.name ?? '';
@@ -65,14 +68,21 @@ export class Messages {
     return Payload.stored(`{"events":[${items.join(',')}]}`);
   }
 
+  #takeRecent(eventId: number): StoredEvent | undefined {
+    const recent = this.#recent.peek(eventId);
+    if (recent && --recent.owed === 0) this.#recent.delete(eventId);
+    return recent?.event;
+  }
+
   #remember({ activity, positioned }: Commit): void {
     if (positioned.length === 0) return;
-    const owing = new Set(positioned.map(({ eventId }) => eventId));
+    const owing = new Map<number, number>();
+    for (const { eventId } of positioned) owing.set(eventId, (owing.get(eventId) ?? 0) + 1);
     for (const { event } of activity) {
+      const owed = event && owing.get(event.id);
       // Only the text is kept: the parsed form is several times its size.
-      if (event && hasPayload(event) && owing.has(event.id)) {
-        this.#recent.set(event.id, { ...event, payload: Payload.stored(event.payload.text) });
-      }
+      if (owed && hasPayload(event))
+        this.#recent.set(event.id, { event: { ...event, payload: Payload.stored(event.payload.text) }, owed });
     }
   }
 }

@@ -46,7 +46,7 @@ export class Duplicates {
     for (const sighting of sightings) this.#withSignature(sighting.signature).push(sighting);
   }
 
-  /** Reads what is known of these arrivals, with one statement for all of them. */
+  /** Reads what is known of these arrivals, with one round trip for all of them. */
   static async load(tx: Tx, arrivals: readonly Arrival[]): Promise<Duplicates> {
     const digests = new Map(arrivals.map((arrival) => [arrival, digestsOf(arrival)]));
     const keys: string[] = [];
@@ -64,8 +64,11 @@ export class Duplicates {
         to = Math.max(to, sighting.at + PAIRING_REACH * sighting.tolerance);
       }
     }
-    const known = await knownKeys(tx.sql, keys);
-    return new Duplicates(tx, digests, known, await findSightings(tx.sql, [...signatures], from, to));
+    const [known, sightings] = await Promise.all([
+      knownKeys(tx.sql, keys),
+      findSightings(tx.sql, [...signatures], from, to),
+    ]);
+    return new Duplicates(tx, digests, known, sightings);
   }
 
   /** The arrival's new events, each with the next event id. */

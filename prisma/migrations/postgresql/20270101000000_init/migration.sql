@@ -279,6 +279,16 @@ CREATE INDEX "Charge_integrationId_issueRef_at_idx" ON "Charge"("integrationId",
 -- lz4 costs about half the CPU of the default compression. A server built without it keeps the default.
 DO $$ BEGIN
   ALTER TABLE "Event" ALTER COLUMN "payload" SET COMPRESSION lz4;
+  ALTER TABLE "Event" ALTER COLUMN "summary" SET COMPRESSION lz4;
   ALTER TABLE "DeliveryPart" ALTER COLUMN "body" SET COMPRESSION lz4;
 EXCEPTION WHEN feature_not_supported THEN NULL;
 END $$;
+
+-- A compressed payload stays in its row when it fits the page, which saves a second table and its index on each write
+-- and read. The other text must then be marked too, or it would be moved out in the payload's place.
+ALTER TABLE "Event"
+  ALTER COLUMN "eventType" SET STORAGE MAIN,
+  ALTER COLUMN "issueRef" SET STORAGE MAIN,
+  ALTER COLUMN "summary" SET STORAGE MAIN,
+  ALTER COLUMN "attributes" SET STORAGE MAIN,
+  ALTER COLUMN "payload" SET STORAGE MAIN;

@@ -1,12 +1,16 @@
+import { integrationCondition } from '../filters/integrationFilters.js';
 import type { Warning } from '../filters/lint.js';
 import type { RuleHit } from '../filters/ruleHits.js';
+import { selectionOf } from '../filters/selection.js';
+import { sourceConditions } from '../filters/sourceFilters.js';
 import { InputError, OverloadError } from '../model/errors.js';
 import type { Attributes, Subject } from '../model/event.js';
+import { Selection } from '../model/jsonSelection.js';
 import { Payload } from '../model/payload.js';
 import type { Core } from '../pipeline/core.js';
 import type { Source } from '../pipeline/resources.js';
 import { findPayloads } from '../store/events.js';
-import { scanHistory, type HistoryRow } from '../store/history.js';
+import { scanHistory, type HistoryColumn, type HistoryRow } from '../store/history.js';
 import { idsInPeriod, type Period } from '../store/select.js';
 import type { CallEstimate } from './callCounter.js';
 import type { Draft } from './draft.js';
@@ -62,12 +66,26 @@ export function reserveBacktest(core: Core): () => void {
   return () => running.set(core, (running.get(core) ?? 1) - 1);
 }
 
+/** What the saved and the drafted rules read of a payload. Null: nothing. */
+function selectionFor(draft: Draft, sources: readonly Source[]): Selection | null {
+  const filters = sources.map(({ definition }) => definition.filters);
+  if ('source' in draft) filters.push(draft.filters);
+  const integrations = 'source' in draft ? [] : [draft.definition, draft.saved?.definition ?? draft.definition];
+  // Steps can read anything, and a debounce weighs the text.
+  if (integrations.some(({ steps, guards }) => steps.length > 0 || guards.debounce)) return Selection.all();
+  return selectionOf([
+    ...filters.map(sourceConditions).flatMap(({ include, exclude }) => [...include, ...exclude]),
+    ...integrations.map(integrationCondition),
+  ]);
+}
+
 /** Runs rules on stored events, oldest first, and writes nothing. It runs once. */
 export class Backtest {
   readonly #core: Core;
   readonly #draft: Draft;
   readonly #options: BacktestOptions;
   readonly #trial: Trial;
+  readonly #selection: Selection | null;
   readonly #flips = { newlyBlocked: { count: 0, kept: [] as Flip[] }, newlyAllowed: { count: 0, kept: [] as Flip[] } };
   readonly #pacer = new Pacer();
   #events = 0;
@@ -81,18 +99,20 @@ export class Backtest {
     if ('source' in draft) this.#trial = options.recorded ? recordedTrial(core, draft) : sourceTrial(draft);
     else if (options.recorded) throw new InputError('RECORDED is for source filters only.', ['baseline']);
     else this.#trial = integrationTrial(core, draft);
+    this.#selection = selectionFor(draft, this.#trial.sources);
   }
 
   /** Reports after the first page, then a few times a second, and last with `done`, unless `signal` aborts first. */
   async *reports(signal?: AbortSignal): AsyncGenerator<Report> {
     const { sql, journal } = this.#core.store;
     const { sources, columns } = this.#trial;
+    const wanted: HistoryColumn[] = this.#selection ? [...columns, 'payload'] : columns;
     const bounds = await idsInPeriod(sql, 'Event', this.#options);
     bounds.below = Math.min(bounds.below, (await journal.refresh()).lastEvent + 1);
     const byId = new Map(sources.map((source) => [source.id, source]));
     let firstId: number | undefined;
     let reportAt = 0;
-    for await (const rows of scanHistory(sql, [...byId.keys()], bounds, columns)) {
+    for await (const rows of scanHistory(sql, [...byId.keys()], bounds, wanted)) {
       await this.#page(rows, byId, signal);
       if (signal?.aborted) return;
       firstId ??= rows[0]!.id;
@@ -120,7 +140,7 @@ export class Backtest {
       const payload =
         row.payload === null
           ? (await findPayloads(this.#core.store.sql, [row.id])).get(row.id)
-          : Payload.stored(row.payload);
+          : Payload.stored(row.payload ?? '{}', this.#selection);
       if (!source || !payload) continue;
       const subject: Subject = {
         eventType: row.eventType,

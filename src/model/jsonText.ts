@@ -28,10 +28,10 @@ export function nestsDeeper(text: string, limit: number): boolean {
 }
 
 const NUMBER = /-?\d[\d.eE+-]*/y;
-const SCALAR = new RegExp(`true|false|null|${NUMBER.source}`, 'y');
+export const SCALAR = new RegExp(`true|false|null|${NUMBER.source}`, 'y');
 
 /** Where a match at `start` ends, or `start` when there is none. */
-function endOf(pattern: RegExp, text: string, start: number): number {
+export function endOf(pattern: RegExp, text: string, start: number): number {
   pattern.lastIndex = start;
   return pattern.test(text) ? pattern.lastIndex : start;
 }

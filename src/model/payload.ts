@@ -1,4 +1,5 @@
 import { isObject, parseRounded, restoreIntegers, stringifyJson, type Json, type JsonObject } from './json.js';
+import type { Selection } from './jsonSelection.js';
 
 /**
  * An event's JSON, as text and as a value. Each form is made once, when first needed, so that a payload is parsed
@@ -8,6 +9,7 @@ export class Payload {
   #text: string | undefined;
   #value: Json | undefined;
   #exact: Json | undefined;
+  #selection: Selection | null = null;
 
   private constructor(text: string | undefined, value: Json | undefined, exact: Json | undefined) {
     this.#text = text;
@@ -20,9 +22,11 @@ export class Payload {
     return new Payload(text, parseRounded(text), undefined);
   }
 
-  /** From text that is known to be valid JSON. */
-  static stored(text: string): Payload {
-    return new Payload(text, undefined, undefined);
+  /** From text that is known to be valid JSON. With a selection, its values may lack whatever is not selected. */
+  static stored(text: string, selection: Selection | null = null): Payload {
+    const payload = new Payload(text, undefined, undefined);
+    payload.#selection = selection;
+    return payload;
   }
 
   static of(value: Json): Payload {
@@ -35,7 +39,7 @@ export class Payload {
 
   /** The cheap form. An integer past 2^53 may be rounded here: when `mayBeRounded` says so, look in `exact`. */
   get value(): Json {
-    if (this.#value === undefined) this.#value = JSON.parse(this.text) as Json;
+    if (this.#value === undefined) this.#value = JSON.parse(this.#selection?.cut(this.text) ?? this.text) as Json;
     return this.#value;
   }
 

@@ -85,6 +85,31 @@ test('the saved filters reproduce the stored verdicts, on every kind of field an
   expect(await backtest(shop, { sourceId: 'shop' })).toMatchObject({ newlyAllowedCount: 0 });
 });
 
+test('each side sees the fields that it reads of long payloads', async () => {
+  const isSet = (field) => ({ field, operator: 'is_set' });
+  const shop = await startShop({ name: 'crm', filters: isSet('a') });
+  const text = 'x'.repeat(2000);
+  await shop.receive([
+    by('ann', { text, a: 1 }),
+    by('bob', { text, a: 1, b: 1 }),
+    by('cy', { text, b: 1 }),
+    by('di', { text, b: 1, c: 1 }),
+    by('ci[bot]', { text, a: 1, b: 1, c: 1 }),
+  ]);
+  const allowed = async (input) => {
+    const { before, after } = await backtest(shop, input);
+    return [before.allowed, after.allowed];
+  };
+  const exclude = [{ type: 'CONDITION', condition: isSet('c') }];
+  expect(await allowed({ sourceId: 'shop', filters: { exclude } })).toEqual([4, 3]);
+  expect(await allowed({ integrationId: 'crm', changes: { filters: isSet('b') } })).toEqual([2, 3]);
+  expect(await allowed({ integrationId: 'crm', changes: { steps: [{ filter: isSet('b') }] } })).toEqual([2, 1]);
+
+  await shop.setFilters({ exclude: [] });
+  const byType = { exclude: [{ type: 'EVENT_TYPE', pattern: 'Comm*' }] };
+  expect(await allowed({ sourceId: 'shop', filters: byType })).toEqual([5, 0]);
+});
+
 test('a period limits the events', async () => {
   const shop = await startShop();
   await shop.receive([by('ann')]);

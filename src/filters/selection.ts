@@ -1,0 +1,20 @@
+import { Selection } from '../model/jsonSelection.js';
+import type { Condition, Leaf, Quantifier } from './condition.js';
+
+function readersIn(condition: Condition): (Leaf | Quantifier)[] {
+  if ('rules' in condition) return condition.rules.flatMap(readersIn);
+  // The rules inside a quantifier read the payload only through the elements of its field.
+  return condition.field.root === 'scope' ? [condition] : [];
+}
+
+/** The parts of a payload that decide these conditions. Null when they do not read it at all. */
+export function selectionOf(conditions: readonly Condition[]): Selection | null {
+  const readers = conditions.flatMap(readersIn);
+  const selection = new Selection();
+  for (const reader of readers) {
+    const part = selection.reach(reader.field.keys);
+    // A body pattern asks this of every level, the top one included.
+    if (reader.kind !== 'leaf' || reader.operator !== 'is_object') part.keepAll();
+  }
+  return readers.length > 0 ? selection : null;
+}

@@ -2,8 +2,8 @@
 // `updatedAt`. Reading it again would cost several queries. A check compares a digest instead, for dozens in one point.
 import { OVERLAP, type Check, type Cursor, type Read } from './cursor.js';
 import { digest } from './identity.js';
-import { present, type Counted, type Item, type Signs } from './nodes.js';
-import { CHECKS, COMMENTS_CHECKED } from './queries.js';
+import { present, type CommentStamp, type Counted, type Nodes, type Signs } from './nodes.js';
+import { CHECKS, COMMENTS_CHECKED, nextPageQuery } from './queries.js';
 import { ask, type History, type Reading } from './readItems.js';
 
 /** An item that was looked at this soon after a change can change again and look the same. */
@@ -12,9 +12,6 @@ const SAME_MOMENT = 2000;
 /** GitHub charges a point for each 100 connections, rounded. */
 const CONNECTIONS_IN_A_POINT = 149;
 const CONNECTIONS: Record<Check['kind'], number> = { issues: 2, pulls: 3, reviews: 1, texts: 1 };
-
-/** Equals no digest, so the item is read again. */
-const UNKNOWN = '';
 
 type Checked = Signs & Counted & { body?: string };
 
@@ -31,18 +28,30 @@ function markOf(kind: Check['kind'], node: Checked): string {
   return digest(JSON.stringify([lastEditedAt, entries, latestComments, submitted, headRefOid]));
 }
 
-/** An edit to a comment that is behind all of the latest ones would not show in the digest. */
-function mayHideEdit({ latestComments }: Item, now: number): boolean {
-  const last = present(latestComments)[COMMENTS_CHECKED - 1];
-  return last !== undefined && Date.parse(last.updatedAt) >= now - OVERLAP;
+/** The item's own digest covers its latest comments. Where more than those are recent, an edit could hide behind them. */
+function crowdedPages({ item, commentPages }: History, now: number): History['commentPages'] {
+  const isOld = ({ updatedAt }: CommentStamp): boolean => Date.parse(updatedAt) < now - OVERLAP;
+  const latest = present(item.latestComments);
+  if (latest.length < COMMENTS_CHECKED || latest.some(isOld)) return [];
+  const last = commentPages.findIndex(({ nodes }) => nodes.some(isOld));
+  return commentPages.slice(0, last === -1 ? undefined : last + 1).filter(({ nodes }) => nodes.length > 0);
+}
+
+function markOfPage(comments: CommentStamp[]): string {
+  return digest(JSON.stringify(comments));
 }
 
 /** Each digest comes from the same answer as what was read, so nothing can slip in between. */
-export function checksOf({ item, reviews, edited }: History, now: number): Check[] {
+export function checksOf(history: History, now: number): Check[] {
+  const { item, reviews, edited } = history;
   const check = (kind: Check['kind'], id: string, mark: string): Check => ({ kind, id, mark, checkedAt: now });
   const kind = item.__typename === 'Issue' ? 'issues' : 'pulls';
   return [
-    check(kind, item.id, mayHideEdit(item, now) ? UNKNOWN : markOf(kind, item)),
+    check(kind, item.id, markOf(kind, item)),
+    ...crowdedPages(history, now).map(({ after, nodes }) => ({
+      ...check(kind, item.id, markOfPage(nodes)),
+      page: { after, size: nodes.length },
+    })),
     ...reviews.map(({ review, totalCount }) =>
       check('reviews', review.id, markOf('reviews', { comments: { totalCount } })),
     ),
@@ -61,34 +70,44 @@ export function dueChecks(cursor: Cursor, now: number): DueCheck[] {
     .sort((a, b) => a.check.checkedAt - b.check.checkedAt);
 }
 
-/** At least one, and no more than GitHub takes ids for. */
-function firstBatch(due: DueCheck[], size: number): DueCheck[] {
+/** The digests, as they are now, of the first few checks. Null stands for something that has been deleted. */
+async function currentMarks(reading: Reading, due: DueCheck[], size: number): Promise<(string | null)[]> {
+  const [first] = due;
+  if (first?.check.page) {
+    const { id, page } = first.check;
+    type Data = { node: { comments: Nodes<CommentStamp> } | null };
+    const { node } = await ask<Data>(reading, nextPageQuery(first.read.__typename, 'comments'), { id, ...page });
+    return [node && markOfPage(present(node.comments))];
+  }
+  // GitHub takes 100 ids at most. A page needs a query of its own, so it ends the batch.
   let room = CONNECTIONS_IN_A_POINT;
-  return due.slice(0, 2 * size).filter(({ check }) => (room -= CONNECTIONS[check.kind]) >= 0);
+  const batch = due
+    .slice(0, 2 * size)
+    .map(({ check }) => check)
+    .filter(({ kind, page }) => (room -= page ? Infinity : CONNECTIONS[kind]) >= 0);
+  const idsOf = (wanted: string): string[] => batch.flatMap(({ kind, id }) => (kind === wanted ? id : []));
+  const answer = await ask<Record<Check['kind'], (Checked | null)[]>>(reading, CHECKS, {
+    issueIds: idsOf('issues'),
+    pullIds: idsOf('pulls'),
+    reviewIds: idsOf('reviews'),
+    ids: idsOf('texts'),
+  });
+  return batch.map(({ kind }) => {
+    // Nodes come in the order of their ids.
+    const node = answer[kind].shift();
+    return node ? markOf(kind, node) : null;
+  });
 }
 
 /** Takes one point's worth of checks from `due` and makes them. Returns those whose items must be read again. */
 export async function makeChecks(reading: Reading, due: DueCheck[]): Promise<DueCheck[]> {
   const now = reading.client.serviceTime;
-  const { batch, answer } = await reading.pageSize.fit(async (size) => {
-    const taken = firstBatch(due, size);
-    const idsOf = (kind: string): string[] => taken.flatMap(({ check }) => (check.kind === kind ? check.id : []));
-    const variables = {
-      issueIds: idsOf('issues'),
-      pullIds: idsOf('pulls'),
-      reviewIds: idsOf('reviews'),
-      ids: idsOf('texts'),
-    };
-    return { batch: taken, answer: await ask<Record<Check['kind'], (Checked | null)[]>>(reading, CHECKS, variables) };
-  });
-  due.splice(0, batch.length);
-
-  return batch.filter(({ read, check }) => {
-    // Nodes come in the order of their ids, with null for one that has been deleted.
-    const node = answer[check.kind].shift();
-    if (node && markOf(check.kind, node) !== check.mark) return true;
+  const marks = await reading.pageSize.fit((size) => currentMarks(reading, due, size));
+  return due.splice(0, marks.length).filter(({ read, check }, index) => {
+    const mark = marks[index];
+    if (mark !== null && mark !== check.mark) return true;
     check.checkedAt = now;
-    if (!node || now >= read.changedAt + OVERLAP) read.checks.splice(read.checks.indexOf(check), 1);
+    if (mark === null || now >= read.changedAt + OVERLAP) read.checks.splice(read.checks.indexOf(check), 1);
     return false;
   });
 }

@@ -11,6 +11,8 @@ const WINDOWS_KEPT = 5;
 const checkSchema = z.object({
   kind: z.enum(['issues', 'pulls', 'reviews', 'texts']),
   id: z.string(),
+  /** For a page of an item's comments, in place of the item itself. */
+  page: z.object({ after: z.string().nullable(), size: z.number() }).optional(),
   mark: z.string(),
   checkedAt: z.number(),
 });

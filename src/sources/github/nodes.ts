@@ -35,12 +35,18 @@ export interface ItemName {
   number: number;
 }
 
+export interface CommentStamp {
+  id: string;
+  updatedAt: string;
+  lastEditedAt: string | null;
+}
+
 /** What shows that an item has gained something. */
 export interface Signs {
   lastEditedAt?: string | null;
   headRefOid?: string;
   entries?: Nodes<{ id: string }> & { totalCount: number };
-  latestComments?: Nodes<{ id: string; updatedAt: string; lastEditedAt: string | null }>;
+  latestComments?: Nodes<CommentStamp>;
   submitted?: { totalCount: number } | null;
 }
 
@@ -136,7 +142,7 @@ interface ItemFields extends Text, Signs {
   milestone: { number: number; title: string } | null;
   labels: Connection<Label> | null;
   assignees: Connection<Account>;
-  comments: Connection<{ id: string; updatedAt: string; lastEditedAt: string | null }>;
+  comments: Connection<CommentStamp>;
   timelineItems: Connection<TimelineItem>;
 }
 

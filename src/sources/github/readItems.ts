@@ -2,6 +2,7 @@
 import { isNotFound, type GitHubClient } from './client.js';
 import {
   present,
+  type CommentStamp,
   type Connection,
   type Edited,
   type Item,
@@ -19,6 +20,12 @@ export interface Reading {
   signal: AbortSignal;
 }
 
+/** A page of a connection, and the cursor that it was asked for with. */
+export interface Page<Node> {
+  after: string | null;
+  nodes: Node[];
+}
+
 /** An item, and what hangs from it since `from`. */
 export interface History {
   item: Item;
@@ -27,6 +34,8 @@ export interface History {
   reviews: { review: Review; submittedAt: string; comments: ReviewComment[]; totalCount?: number }[];
   /** The item itself, if its body was edited, and its edited comments. */
   edited: Edited[];
+  /** Its comments as they came, the latest changed first. */
+  commentPages: Page<CommentStamp>[];
 }
 
 /** Where a connection goes on, or null at its end. */
@@ -76,7 +85,8 @@ async function follow<Node>(
   connection: Connection<Node> | null,
   { parent, field, ...variables }: Place,
   isPast: (node: Node) => boolean = () => false,
-): Promise<void> {
+): Promise<Page<Node>[]> {
+  const pages: Page<Node>[] = [{ after: null, nodes: present(connection) }];
   let page = connection;
   let after: string | null = null;
   while (connection && page && !present(page).some(isPast) && (after = nextCursor(page, after))) {
@@ -87,7 +97,9 @@ async function follow<Node>(
     });
     page = node?.[field] ?? null;
     (connection.nodes ??= []).push(...present(page));
+    pages.push({ after, nodes: present(page) });
   }
+  return pages;
 }
 
 interface Extent {
@@ -97,7 +109,7 @@ interface Extent {
   withSigns: boolean;
 }
 
-async function readWholeItems(reading: Reading, stubs: ItemName[], { from, withSigns }: Extent): Promise<Item[]> {
+async function readWholeItems(reading: Reading, stubs: ItemName[], { from, withSigns }: Extent): Promise<History[]> {
   // The timeline's `since` is reported to be exclusive.
   const since = new Date(from - 1000).toISOString();
   const items = await inBatches(reading, stubs, async (batch, size) => {
@@ -106,22 +118,24 @@ async function readWholeItems(reading: Reading, stubs: ItemName[], { from, withS
     const { issues, pulls } = await ask<Record<'issues' | 'pulls', (Item | null)[]>>(reading, ITEMS, variables);
     return [...issues, ...pulls];
   });
+  const histories: History[] = [];
   for (const item of items) {
     const place = (field: string): Place => ({ parent: item.__typename, id: item.id, field, since });
     await follow(reading, item.labels, place('labels'));
     await follow(reading, item.assignees, place('assignees'));
     await follow(reading, item.timelineItems, place('timelineItems'));
-    await follow(reading, item.comments, place('comments'), ({ updatedAt }) => Date.parse(updatedAt) < from);
+    const isOld = ({ updatedAt }: CommentStamp): boolean => Date.parse(updatedAt) < from;
+    const commentPages = await follow(reading, item.comments, place('comments'), isOld);
     if (item.__typename === 'PullRequest') await follow(reading, item.reviews, place('reviews'));
+    histories.push({ item, from, reviews: [], edited: [], commentPages });
   }
-  return items;
+  return histories;
 }
 
 export async function readHistories(reading: Reading, stubs: ItemName[], extent: Extent): Promise<History[]> {
   const { from } = extent;
   const isRecent = (time: string | null): time is string => time !== null && Date.parse(time) >= from;
-  const items = await readWholeItems(reading, stubs, extent);
-  const histories = items.map((item): History => ({ item, from, reviews: [], edited: [] }));
+  const histories = await readWholeItems(reading, stubs, extent);
 
   const reviewsById = new Map<string, History['reviews'][number]>();
   const ownerOfEdited = new Map<string, History>();

@@ -53,6 +53,8 @@ async function play(seed: number) {
   github.onQuery = () => {};
   await source.poll();
   github.advance(6 * MINUTE);
+  // A query that GitHub gives up on is paid for again.
+  github.timeoutNodes = Infinity;
   for (let pass = 0; pass < 20; pass++) {
     const before = github.points;
     if ((await source.poll()).length === 0 && pass > 0) expect(github.points - before).toBeLessThanOrEqual(2);

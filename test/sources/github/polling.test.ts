@@ -325,6 +325,7 @@ describe('cost', () => {
       const item = repository[index % 2 ? 'openPull' : 'openIssue']('ann');
       item.editComment('bob', item.comment('bob', 'hello'), 'hello again');
       item.edit('ann', { body: 'more' });
+      if (index === 2) times(180, () => item.comment('cy', 'me too'));
       if (item.isPull) times(index === 1 ? 160 : 2, () => item.review('bob', { comments: ['one', 'two'] }));
       github.advance(25);
     });
@@ -374,17 +375,28 @@ describe('cost', () => {
     ['a review', ({ pull }) => pull.review('bob')],
     ['the submission of a pending review', ({ pull, pending }) => pull.submitReview(pending)],
     ['a push', ({ pull }) => pull.push('ann')],
-    ['an edit behind 60 newer comments', ({ crowded, first }) => crowded.editComment('ann', first, 'new')],
   ])('in the second of the last read, updatedAt stays the same and hides nothing: %s', async (_, act) => {
     const { repository, source, stored, truth } = await setUp();
-    const [pull, crowded] = [repository.openPull('ann'), repository.openIssue('ann')];
+    const pull = repository.openPull('ann');
     const [plain, edited] = times(2, () => pull.comment('ann', 'a'));
     pull.editComment('ann', edited, 'b');
-    const [first] = times(61, () => crowded.comment('ann', 'a'));
     const pending = pull.startReview('cy', ['draft']);
     await source.poll();
-    act({ pull, plain, edited, pending, crowded, first });
+    act({ pull, plain, edited, pending });
     await source.poll();
+    expect(stored()).toEqual(truth());
+  });
+
+  test('a check finds an edit behind 160 comments of the same second', async () => {
+    const { github, repository, source, stored, truth } = await setUp();
+    const issue = repository.openIssue('ann');
+    const [first] = times(161, () => issue.comment('ann', 'a'));
+    await source.poll();
+    issue.editComment('ann', first, 'new');
+    for (let pass = 0; pass < 4; pass++) {
+      github.advance(3000);
+      await source.poll();
+    }
     expect(stored()).toEqual(truth());
   });
 

@@ -71,6 +71,8 @@ export interface EventRecord extends Description {
 
 export interface StoredEvent extends EventRecord {
   payload: Payload;
+  /** What the filters said when it arrived, if they were asked then. It is not stored. */
+  match?: Match | undefined;
 }
 
 export function hasPayload(event: EventRecord): event is StoredEvent {
@@ -81,6 +83,13 @@ export function hasPayload(event: EventRecord): event is StoredEvent {
 export interface Verdict {
   allowed: boolean;
   matchedRule: string | null;
+}
+
+/** What the filters of one configuration version make of an event. */
+export interface Match {
+  configVersion: number;
+  verdict: Verdict;
+  integrationIds: readonly number[];
 }
 
 export function subjectOf(

@@ -48,6 +48,12 @@ export class Payload {
     return this.#exact;
   }
 
+  /** Frees the parsed forms. They are made again if they are needed after all. */
+  forgetValue(): void {
+    this.#text = this.text;
+    this.#value = this.#exact = undefined;
+  }
+
   /** A copy with top-level keys set. New keys are spliced into the text, which costs far less than writing it again. */
   with(fields: JsonObject): Payload {
     const { value } = this;

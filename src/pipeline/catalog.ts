@@ -61,9 +61,9 @@ export class Catalog extends EventEmitter<{ change: [CatalogChange] }> {
     return this.#follower.stop();
   }
 
-  /** The integrations whose sources and filters take this event. */
-  integrationsFor(subject: Subject): Integration[] {
-    return this.#index.size === 0 ? [] : this.#index.match(subject).flatMap((id) => this.integrations.withId(id) ?? []);
+  /** The ids of the integrations whose sources and filters take this event. */
+  integrationsFor(subject: Subject): number[] {
+    return this.#index.size === 0 ? [] : this.#index.match(subject);
   }
 
   keyWithHash(hash: string): Principal | undefined {

@@ -12,6 +12,10 @@ function tooLarge(): LimitError {
   return new LimitError(`A request holds at most ${megabytes(LIMITS.requestBytes)}.`);
 }
 
+function brokeOff(): InputError {
+  return new InputError('The request broke off.');
+}
+
 function overloaded(): OverloadError {
   return new OverloadError('Too many large requests are under way.');
 }
@@ -21,8 +25,7 @@ interface Upload {
   /** The bytes that count against the total. */
   held: number;
   hasKey?: boolean;
-  /** Set while it is being read. */
-  refuse: ((error: Error) => void) | null;
+  reading: { chunks: Buffer[]; size: number; resolve: (body: Buffer) => void; reject: (error: Error) => void } | null;
 }
 
 /** Reads request bodies within the limit for one, and within a limit for all of them together. */
@@ -41,58 +44,65 @@ export class Bodies {
     if (Number(declared) > LIMITS.requestBytes) throw tooLarge();
     if (encoding !== 'identity' && !/^(x-)?gzip$|^deflate$/i.test(encoding))
       throw new HttpError(415, 'Send the body as it is, or with gzip.');
-    const upload: Upload = { request, held: 0, refuse: null };
-    const finish = (): void => {
-      upload.refuse?.(new InputError('The request broke off.'));
-      this.#release(upload);
-    };
-    if (request.socket.destroyed) throw new InputError('The request broke off.');
-    // A response that is queued behind another on its connection is never closed, so the socket is watched for it.
-    (response.socket ? response : request.socket).once('close', finish);
-    if (!response.socket) response.once('close', () => (request.socket.off('close', finish), finish()));
+    const upload: Upload = { request, held: 0, reading: null };
+    const finish = (): void => this.#refuse(upload, brokeOff);
+    if (request.socket.destroyed) throw brokeOff();
+    if (response.socket) {
+      response.on('close', finish);
+    } else {
+      // A response that is queued behind another on its connection is never closed, so the socket is watched for it.
+      request.socket.once('close', finish);
+      response.once('close', () => (request.socket.off('close', finish), finish()));
+    }
 
-    const body = await this.#collect(upload, request, 'The request broke off.');
+    const body = await this.#collect(upload, request, brokeOff);
     if (encoding === 'identity') return body;
     const unzip = createUnzip({ chunkSize: 64 * 1024 }).end(body);
-    return this.#collect(upload, unzip, `The body is not valid ${encoding}.`).finally(() => unzip.destroy());
+    const invalid = (): Error => new InputError(`The body is not valid ${encoding}.`);
+    return this.#collect(upload, unzip, invalid).finally(() => unzip.destroy());
   }
 
-  /** After a refusal the rest is read and dropped, so that the client gets the answer and not a broken connection. */
-  #collect(upload: Upload, stream: Readable, whenBroken: string): Promise<Buffer> {
-    return new Promise((resolve, reject) => {
-      let chunks: Buffer[] | null = [];
-      let size = 0;
-      const stop = (): void => {
-        chunks = upload.refuse = null;
-        this.#reading.delete(upload);
-      };
-      const refuse = (error: Error): void => {
-        if (!chunks) return;
-        stop();
-        this.#release(upload);
-        reject(error);
-      };
-      upload.refuse = refuse;
-      this.#reading.add(upload);
-      stream.on('data', (chunk: Buffer) => {
-        if (!chunks) return;
-        if ((size += chunk.length) > LIMITS.requestBytes) refuse(tooLarge());
-        else if (this.#hold(upload, chunk.length)) chunks.push(chunk);
-        else refuse(overloaded());
-      });
-      stream.on('end', () => {
-        if (chunks) resolve(chunks.length === 1 && chunks[0] ? chunks[0] : Buffer.concat(chunks));
-        stop();
-      });
-      stream.on('error', () => refuse(new InputError(whenBroken)));
+  /**
+   * After a refusal the rest is read and dropped, so that the client gets the answer and not a broken connection.
+   * The listeners live as long as the request, so they reach the body only through `upload.reading`.
+   */
+  #collect(upload: Upload, stream: Readable, whenBroken: () => Error): Promise<Buffer> {
+    stream.on('data', (chunk: Buffer) => {
+      const { reading } = upload;
+      if (!reading) return;
+      if ((reading.size += chunk.length) > LIMITS.requestBytes) this.#refuse(upload, tooLarge);
+      else if (this.#hold(upload, chunk.length)) reading.chunks.push(chunk);
+      else this.#refuse(upload, overloaded);
     });
+    stream.on('end', () => {
+      const reading = this.#stopReading(upload);
+      const [only, more] = reading?.chunks ?? [];
+      reading?.resolve(only && !more ? only : Buffer.concat(reading.chunks));
+    });
+    stream.on('error', () => upload.reading && this.#refuse(upload, whenBroken));
+    this.#reading.add(upload);
+    return new Promise((resolve, reject) => (upload.reading = { chunks: [], size: 0, resolve, reject }));
+  }
+
+  #stopReading(upload: Upload): Upload['reading'] {
+    const { reading } = upload;
+    if (reading) this.#reading.delete(upload);
+    upload.reading = null;
+    return reading;
+  }
+
+  /** Frees its share of the total, and fails the read if that is still under way. */
+  #refuse(upload: Upload, reason: () => Error): void {
+    this.#stopReading(upload)?.reject(reason());
+    this.#held -= upload.held;
+    upload.held = 0;
   }
 
   #hold(upload: Upload, bytes: number): boolean {
     while (this.#held + bytes > TOTAL_BYTES) {
       const other = this.#displacedBy(upload, bytes);
-      if (!other?.refuse) return false;
-      other.refuse(overloaded());
+      if (!other) return false;
+      this.#refuse(other, overloaded);
     }
     upload.held += bytes;
     this.#held += bytes;
@@ -111,10 +121,5 @@ export class Bodies {
       if (other.held > size && !hasKey(other)) [largest, size] = [other, other.held];
     }
     return largest;
-  }
-
-  #release(upload: Upload): void {
-    this.#held -= upload.held;
-    upload.held = 0;
   }
 }

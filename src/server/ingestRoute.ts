@@ -10,7 +10,7 @@ import { findWriteKey, readHttpRequest } from '../sources/http/read.js';
 import { isRightlySigned } from '../sources/signature.js';
 import { tokenIn, type Authenticator } from './auth.js';
 import type { Bodies } from './body.js';
-import { HttpError, requireMethod, sendJson } from './http.js';
+import { HttpError, requireMethod } from './http.js';
 
 export const INGEST_PREFIX = '/ingest/';
 /** Segment's SDKs keep only the origin of their `host`, so their calls arrive here and the key names the source. */
@@ -33,7 +33,8 @@ export class IngestRoute {
     this.#bodies = bodies;
   }
 
-  async handle(request: IncomingMessage, response: ServerResponse, url: string): Promise<void> {
+  /** Resolves with the answer to send, or with null when it has answered a preflight itself. */
+  async handle(request: IncomingMessage, response: ServerResponse, url: string): Promise<IngestResult | null> {
     const { headers } = request;
     const { name, path } = splitPath(url);
     const { sources } = this.#pipeline.catalog;
@@ -41,7 +42,8 @@ export class IngestRoute {
     if (headers.origin !== undefined) allowOrigin(response, headers.origin, source ? [source] : sources.all());
     if (request.method === 'OPTIONS' && headers.origin !== undefined) {
       const asked = headers['access-control-request-headers'] ?? '';
-      return void response.writeHead(204, { ...PREFLIGHT, 'access-control-allow-headers': asked }).end();
+      response.writeHead(204, { ...PREFLIGHT, 'access-control-allow-headers': asked }).end();
+      return null;
     }
     requireMethod(request, 'POST');
 
@@ -61,7 +63,8 @@ export class IngestRoute {
     }
     if (!source.definition.enabled) throw new HttpError(409, `The source "${source.name}" is disabled.`);
 
-    sendJson(response, 202, await this.#accept(source, sent, keyInBody));
+    // Not awaited here, which would keep the body in memory until the commit.
+    return this.#accept(source, sent, keyInBody);
   }
 
   /** Another replica may have made the source only just now. */

@@ -23,8 +23,10 @@ export function createRouter(gate: Gate, metrics: Metrics): RequestListener {
   const readiness = new Readiness(app.store);
 
   async function ingest(request: IncomingMessage, response: ServerResponse, path: string): Promise<void> {
-    await ingestRoute.handle(request, response, path);
-    if (response.statusCode === 202) connections.recognise(request.socket);
+    const result = await ingestRoute.handle(request, response, path);
+    if (!result) return;
+    sendJson(response, 202, result);
+    connections.recognise(request.socket);
   }
 
   async function sendMetrics(request: IncomingMessage, response: ServerResponse): Promise<void> {

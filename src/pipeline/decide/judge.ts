@@ -1,5 +1,5 @@
 import { messageOf } from '../../model/errors.js';
-import { subjectOf, type StoredEvent, type Subject, type Verdict } from '../../model/event.js';
+import { subjectOf, type Match, type StoredEvent, type Subject, type Verdict } from '../../model/event.js';
 import type { Payload } from '../../model/payload.js';
 import { BATCH_SIZE } from '../../store/events.js';
 import type { Catalog } from '../catalog.js';
@@ -35,6 +35,19 @@ export function reachesIntegrations(event: Pick<StoredEvent, 'backfill'>, source
   return !event.backfill || source.deliverBackfill === true;
 }
 
+/** Runs the source's filters and, if the event is to go on, every integration's. */
+export function matchEvent(
+  catalog: Catalog,
+  source: Source,
+  event: Omit<Subject, 'source'>,
+  goesOn: boolean,
+): Match {
+  const subject = subjectOf(event, source.name);
+  const verdict = source.filter(subject);
+  const integrationIds = verdict.allowed && goesOn ? catalog.integrationsFor(subject) : [];
+  return { configVersion: catalog.version, verdict, integrationIds };
+}
+
 /** Runs an integration's steps. Null means that one of them dropped the event. */
 export async function runSteps(integration: Integration, event: StoredEvent, subject: Subject): Promise<Owed | null> {
   const result = await integration.steps(subject);
@@ -59,13 +72,14 @@ export async function judge(
     try {
       const source = catalog.sources.withId(event.sourceId);
       if (!source) throw new RangeError(`There is no source ${event.sourceId}.`);
-      const subject = subjectOf(event, source.name);
-      decision.verdict = source.filter(subject);
-      const goesOn = decision.verdict.allowed && (options.backfill || reachesIntegrations(event, source.definition));
-      // Matched before the first wait, so that the whole decision is by one configuration version.
-      for (const integration of goesOn ? catalog.integrationsFor(subject) : []) {
-        if (options.wants?.(integration, event) === false) continue;
-        const owed = await runSteps(integration, event, subject);
+      const goesOn = options.backfill || reachesIntegrations(event, source.definition);
+      const match =
+        event.match?.configVersion === catalog.version ? event.match : matchEvent(catalog, source, event, goesOn);
+      decision.verdict = match.verdict;
+      // Looked up before the first wait, so that the whole decision is by one configuration version.
+      for (const integration of match.integrationIds.map((id) => catalog.integrations.withId(id))) {
+        if (!integration || options.wants?.(integration, event) === false) continue;
+        const owed = await runSteps(integration, event, subjectOf(event, source.name));
         if (owed) decision.owed.push(owed);
         if (owed?.body && owed.body !== event.payload) size += owed.body.text.length;
       }

@@ -1,11 +1,12 @@
 import { SECOND } from '../../model/duration.js';
 import { OverloadError } from '../../model/errors.js';
-import type { StoredEvent } from '../../model/event.js';
+import type { Match, StoredEvent } from '../../model/event.js';
 import { insertEvents } from '../../store/events.js';
 import { saveProfiles } from '../../store/identities.js';
 import type { Tx } from '../../store/tx.js';
 import type { Core } from '../core.js';
 import { Duplicates, type Arrival } from './duplicates.js';
+import { lookAhead } from './lookAhead.js';
 import { People, prepareEvent } from './prepare.js';
 
 export interface IngestBatch extends Arrival {
@@ -16,6 +17,9 @@ export interface IngestBatch extends Arrival {
   /** A write that commits with the events or not at all, such as a poll cursor. */
   alongside?: (tx: Tx) => Promise<void>;
 }
+
+/** A batch of one event may carry what the filters said of it. */
+type Queued = IngestBatch & { match?: Match };
 
 export interface IngestResult {
   accepted: number;
@@ -44,7 +48,7 @@ export class Ingest {
     const size = batch.events.reduce((sum, { payload }) => sum + payload.text.length + OVERHEAD, OVERHEAD);
     this.#queued += size;
     try {
-      const result = await this.#core.store.journal.submit(this.#write, batch, size);
+      const result = await this.#core.store.journal.submit(this.#write, this.#lookedAhead(batch), size);
       this.duplicates += result.duplicates;
       return result;
     } finally {
@@ -52,9 +56,18 @@ export class Ingest {
     }
   }
 
+  /** Only for a lone event. Many at once are left to the decider, which takes turns with other work. */
+  #lookedAhead(batch: IngestBatch): Queued {
+    const { catalog } = this.#core;
+    const [event, another] = batch.events;
+    const source = catalog.sources.withId(batch.sourceId);
+    const foreseen = source && event && !another && !batch.polled ? lookAhead(catalog, source, event) : null;
+    return foreseen ? { ...batch, events: [foreseen.event], match: foreseen.match } : batch;
+  }
+
   // Enrichment runs under the write lock. That way it follows the configuration in force at commit, whichever
   // replica changed it, and each event sees the traits of all events before it.
-  readonly #write = async (tx: Tx, batches: IngestBatch[]): Promise<IngestResult[]> => {
+  readonly #write = async (tx: Tx, batches: Queued[]): Promise<IngestResult[]> => {
     const { catalog } = this.#core;
     await catalog.reach(tx.state.configVersion);
     const work = batches.map((batch) => {
@@ -93,6 +106,7 @@ export class Ingest {
           backfill: occurredAt < liveFrom,
           size: payload.text.length,
           payload,
+          match: batch.match,
         });
       }
       return { accepted: fresh.length, duplicates: batch.events.length - fresh.length };

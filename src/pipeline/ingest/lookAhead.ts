@@ -1,0 +1,36 @@
+// A parsed payload is hundreds of small objects. Kept through two commits until the decider needs it, it is copied by
+// the garbage collector, which costs more than parsing did. So what depends on it is worked out on arrival.
+import type { IncomingEvent, Match } from '../../model/event.js';
+import type { Catalog } from '../catalog.js';
+import { matchEvent } from '../decide/judge.js';
+import type { Source } from '../resources.js';
+import { prepareEvent } from './prepare.js';
+
+export interface Foreseen {
+  event: IncomingEvent;
+  match: Match;
+}
+
+/**
+ * Describes and matches a live event, and lets go of its parsed payload unless a step will need it. The result is
+ * only a short cut: under any other configuration version, the payload is parsed and matched again.
+ */
+export function lookAhead(catalog: Catalog, source: Source, event: IncomingEvent): Foreseen | null {
+  // Enrichment changes what rules see, and has to wait for the write lock.
+  if (!source.enrichment.isEmpty) return null;
+  try {
+    const { payload } = event;
+    const description = event.describe(payload);
+    const described: IncomingEvent = {
+      ...event,
+      describe: (enriched) => (enriched === payload ? description : event.describe(enriched)),
+    };
+    const match = matchEvent(catalog, source, prepareEvent(described, source.enrichment, new Map(), 0), true);
+    if (!match.integrationIds.some((id) => catalog.integrations.withId(id)?.definition.steps.length))
+      payload.forgetValue();
+    return { event: described, match };
+  } catch {
+    // The decider meets the same error, and logs it.
+    return null;
+  }
+}

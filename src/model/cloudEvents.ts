@@ -15,6 +15,7 @@ export interface HttpMessage {
 
 const JSON_TYPE = 'application/json';
 const ATTRIBUTE_NAME = /^[a-z0-9]+$/;
+const NOT_COPIED = new Set(['data', 'datacontenttype', 'dataschema', 'time']);
 const RFC_3339 = /^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(?:\.\d+)?(?:Z|[+-]\d\d:\d\d)$/;
 /** All but printable ASCII, and space, `"` and `%`. */
 const NEEDS_ENCODING = /[^!#$&-~]+/g;
@@ -52,6 +53,8 @@ function decodeHeader(header: string): string {
 }
 
 function encodeHeader(text: string): string {
+  // Searching costs a fraction of replacing, and few values need it.
+  if (text.search(NEEDS_ENCODING) < 0) return text;
   return text.replace(NEEDS_ENCODING, (run) => encodeURIComponent(run.toWellFormed()));
 }
 
@@ -103,24 +106,24 @@ export function writeBinary(
   data: Payload,
   identity: { id?: string; source?: string } = {},
 ): HttpMessage {
-  const { datacontenttype: _, dataschema, time, ...kept } = event.attributes ?? {};
+  const sent = event.attributes ?? {};
   const unchanged = data === event.payload || data.text === event.payload.text;
-  const attributes: Record<string, string | null | undefined> = {
-    ...kept,
-    specversion: '1.0',
-    id: identity.id ?? kept.id,
-    source: kept.source ?? identity.source,
-    type: kept.type ?? event.eventType,
-    subject: kept.subject ?? event.issueRef,
-    time: timeAttribute(time, event.occurredAt),
-    // A schema describes the data that arrived, not what steps made of it.
-    dataschema: unchanged ? dataschema : null,
-  };
   const headers: Record<string, string> = {};
-  for (const name in attributes) {
-    const value = attributes[name];
-    if (value && ATTRIBUTE_NAME.test(name) && name !== 'data') headers[`ce-${name}`] = encodeHeader(value);
+  for (const name in sent) {
+    const value = sent[name];
+    if (value && ATTRIBUTE_NAME.test(name) && !NOT_COPIED.has(name)) headers[`ce-${name}`] = encodeHeader(value);
   }
+  const set = (header: string, value: string | null | undefined): void => {
+    if (value) headers[header] = encodeHeader(value);
+  };
+  set('ce-specversion', '1.0');
+  set('ce-id', identity.id ?? sent.id);
+  set('ce-source', sent.source ?? identity.source);
+  set('ce-type', sent.type ?? event.eventType);
+  set('ce-subject', sent.subject ?? event.issueRef);
+  set('ce-time', timeAttribute(sent.time, event.occurredAt));
+  // A schema describes the data that arrived, not what steps made of it.
+  if (unchanged) set('ce-dataschema', sent.dataschema);
   const [body, contentType] = unchanged ? originalData(event) : [Buffer.from(data.text), JSON_TYPE];
   if (contentType !== null) headers['content-type'] = contentType;
   return { headers, body };

@@ -1,14 +1,19 @@
 // Several statements in one round trip. pg's own pipelining ends each with a Sync, which the server answers at once,
 // and those packets cost both sides more CPU than most of the statements do.
 import pg from 'pg';
+import { binaryArray, type ArrayParameter } from './postgresArrays.js';
 
 export interface Statement {
   name: string;
   text: string;
-  values: (Buffer | string | null)[];
+  values: (ArrayParameter | string | null)[];
 }
 
 const preparedOn = new WeakMap<pg.ClientBase, Set<string>>();
+
+function onTheWire(value: Statement['values'][number]): Buffer | string | null {
+  return typeof value === 'string' || value === null ? value : binaryArray(value);
+}
 
 function write(connection: pg.Connection, { name, text, values }: Statement, isPrepared: boolean): void {
   if (!isPrepared) {
@@ -16,7 +21,8 @@ function write(connection: pg.Connection, { name, text, values }: Statement, isP
     connection.close({ type: 'S', name }, true);
     connection.parse({ name, text, types: [] }, true);
   }
-  connection.bind({ statement: name, values }, true);
+  // pg copies each value before it maps the next.
+  connection.bind({ statement: name, values: values as string[], valueMapper: onTheWire }, true);
   connection.describe({ type: 'P' }, true);
   connection.execute({}, true);
 }

@@ -11,11 +11,11 @@ import {
   type Reader,
   type Writer,
 } from './database.js';
-import { binaryArray, ELEMENTS } from './postgresArrays.js';
+import { ELEMENTS, roomFor } from './postgresArrays.js';
 import { runBatch, type Statement } from './postgresBatch.js';
 
-/** Bytes of bulk writes that may wait for the next round trip. */
-const WAITING_SIZE = 2 * 1024 * 1024;
+/** The room for bulk writes that wait for the next round trip. */
+const WAITING_SIZE = 8 * 1024 * 1024;
 
 let statements = 0;
 const prepared = memoize((statement: string) => {
@@ -27,11 +27,11 @@ const prepared = memoize((statement: string) => {
   return { name: `sluice_${++statements}`, text };
 });
 
-function encoded(parameter: Parameter): Buffer | string | null {
+function encoded(parameter: Parameter): Statement['values'][number] {
   if (parameter === null) return null;
   if (typeof parameter !== 'object') return String(parameter);
   // A list of numbers goes as text, because the server decides how wide they are.
-  return typeof parameter[0] === 'string' ? binaryArray('text', parameter) : `{${parameter.join()}}`;
+  return typeof parameter[0] === 'string' ? { type: 'text', values: parameter } : `{${parameter.join()}}`;
 }
 
 function statementOf(statement: string, values: Statement['values']): Statement {
@@ -58,8 +58,10 @@ const updates = memoize((bulk: Bulk<never>) => {
 
 export function poolReader(pool: pg.Pool): Reader {
   return {
-    all: async <Row>(statement: string, ...parameters: Parameter[]) =>
-      (await pool.query(statementOf(statement, parameters.map(encoded)))).rows as Row[],
+    async all<Row>(statement: string, ...values: Parameter[]): Promise<Row[]> {
+      const { name, text } = prepared(statement);
+      return (await pool.query({ name, text, values })).rows as Row[];
+    },
   };
 }
 
@@ -119,10 +121,10 @@ export class PostgresWriter implements Writer {
 
   async #bulk({ text, columns }: { text: string; columns: Column<never>[] }, rows: readonly unknown[]): Promise<void> {
     if (rows.length === 0) return;
-    const arrays = columns.map(({ type, read }) => binaryArray(type, (rows as never[]).map(read)));
+    const arrays = columns.map(({ type, read }) => ({ type, values: (rows as never[]).map(read) }));
     this.#waiting.push(statementOf(text, arrays));
     this.wrote = true;
-    for (const { length } of arrays) this.#waitingSize += length;
+    for (const array of arrays) this.#waitingSize += roomFor(array);
     if (this.#waitingSize >= WAITING_SIZE) await this.send();
   }
 

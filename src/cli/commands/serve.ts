@@ -26,7 +26,7 @@ function banner({ app, adminToken, isFirstStart, url }: Server, settings: Settin
 /** V8's defaults spend memory freely on a large machine. These save over 100 MB under load. */
 function conserveMemory(): void {
   // By default the heap may grow to four times what is live before it is collected.
-  setFlagsFromString('--heap-growing-percent=50');
+  setFlagsFromString('--heap-growing-percent=100');
   // Optimising Prisma's WebAssembly takes more time and memory than it ever gives back.
   setFlagsFromString('--wasm-tiering-budget=1000000000');
 }

@@ -36,12 +36,7 @@ export function reachesIntegrations(event: Pick<StoredEvent, 'backfill'>, source
 }
 
 /** Runs the source's filters and, if the event is to go on, every integration's. */
-export function matchEvent(
-  catalog: Catalog,
-  source: Source,
-  event: Omit<Subject, 'source'>,
-  goesOn: boolean,
-): Match {
+export function matchEvent(catalog: Catalog, source: Source, event: Omit<Subject, 'source'>, goesOn: boolean): Match {
   const subject = subjectOf(event, source.name);
   const verdict = source.filter(subject);
   const integrationIds = verdict.allowed && goesOn ? catalog.integrationsFor(subject) : [];

@@ -1,12 +1,12 @@
 import { SECOND } from '../../model/duration.js';
 import { OverloadError } from '../../model/errors.js';
-import type { Match, StoredEvent } from '../../model/event.js';
+import type { StoredEvent } from '../../model/event.js';
 import { insertEvents } from '../../store/events.js';
 import { saveProfiles } from '../../store/identities.js';
 import type { Tx } from '../../store/tx.js';
 import type { Core } from '../core.js';
 import { Duplicates, type Arrival } from './duplicates.js';
-import { lookAhead } from './lookAhead.js';
+import { lookAhead, type Foreseen } from './lookAhead.js';
 import { People, prepareEvent } from './prepare.js';
 
 export interface IngestBatch extends Arrival {
@@ -18,8 +18,11 @@ export interface IngestBatch extends Arrival {
   alongside?: (tx: Tx) => Promise<void>;
 }
 
-/** A batch of one event may carry what the filters said of it. */
-type Queued = IngestBatch & { match?: Match };
+interface Queued {
+  batch: IngestBatch;
+  /** Of the batch's only event. */
+  foreseen: Foreseen | null;
+}
 
 export interface IngestResult {
   accepted: number;
@@ -48,7 +51,11 @@ export class Ingest {
     const size = batch.events.reduce((sum, { payload }) => sum + payload.text.length + OVERHEAD, OVERHEAD);
     this.#queued += size;
     try {
-      const result = await this.#core.store.journal.submit(this.#write, this.#lookedAhead(batch), size);
+      const result = await this.#core.store.journal.submit(
+        this.#write,
+        { batch, foreseen: this.#lookAhead(batch) },
+        size,
+      );
       this.duplicates += result.duplicates;
       return result;
     } finally {
@@ -57,31 +64,31 @@ export class Ingest {
   }
 
   /** Only for a lone event. Many at once are left to the decider, which takes turns with other work. */
-  #lookedAhead(batch: IngestBatch): Queued {
+  #lookAhead(batch: IngestBatch): Foreseen | null {
     const { catalog } = this.#core;
     const [event, another] = batch.events;
     const source = catalog.sources.withId(batch.sourceId);
-    const foreseen = source && event && !another && !batch.polled ? lookAhead(catalog, source, event) : null;
-    return foreseen ? { ...batch, events: [foreseen.event], match: foreseen.match } : batch;
+    return source && event && !another && !batch.polled ? lookAhead(catalog, source, event) : null;
   }
 
   // Enrichment runs under the write lock. That way it follows the configuration in force at commit, whichever
   // replica changed it, and each event sees the traits of all events before it.
-  readonly #write = async (tx: Tx, batches: Queued[]): Promise<IngestResult[]> => {
+  readonly #write = async (tx: Tx, queued: Queued[]): Promise<IngestResult[]> => {
     const { catalog } = this.#core;
     await catalog.reach(tx.state.configVersion);
-    const work = batches.map((batch) => {
+    const batches = queued.map(({ batch }) => batch);
+    const work = queued.map(({ batch, foreseen }) => {
       const { sourceId, events } = batch;
       const source = catalog.sources.withId(sourceId);
       if (!source) throw new RangeError(`There is no source ${sourceId}.`);
-      return { batch, source, sourceId, events, enrichment: source.enrichment };
+      return { batch, foreseen, source, sourceId, events, enrichment: source.enrichment };
     });
     for (const { alongside } of batches) if (alongside) await alongside(tx);
     const duplicates = await Duplicates.load(tx, batches);
     const people = await People.load(tx.sql, work);
 
     const stored: StoredEvent[] = [];
-    const results = work.map(({ batch, source, sourceId, enrichment }) => {
+    const results = work.map(({ batch, foreseen, source, sourceId, enrichment }) => {
       const fresh = duplicates.admit(batch);
       const profiles = people.of(sourceId);
       // GitHub dates things in whole seconds.
@@ -92,6 +99,7 @@ export class Ingest {
           enrichment,
           profiles,
           tx.now,
+          foreseen?.description,
         );
         stored.push({
           id,
@@ -106,7 +114,7 @@ export class Ingest {
           backfill: occurredAt < liveFrom,
           size: payload.text.length,
           payload,
-          match: batch.match,
+          match: foreseen?.match,
         });
       }
       return { accepted: fresh.length, duplicates: batch.events.length - fresh.length };

@@ -1,13 +1,15 @@
 // A parsed payload is hundreds of small objects. Kept through two commits until the decider needs it, it is copied by
 // the garbage collector, which costs more than parsing did. So what depends on it is worked out on arrival.
-import type { IncomingEvent, Match } from '../../model/event.js';
+import type { Description, IncomingEvent, Match } from '../../model/event.js';
 import type { Catalog } from '../catalog.js';
 import { matchEvent } from '../decide/judge.js';
 import type { Source } from '../resources.js';
 import { prepareEvent } from './prepare.js';
 
+const NOBODY = new Map<string, never>();
+
 export interface Foreseen {
-  event: IncomingEvent;
+  description: Description;
   match: Match;
 }
 
@@ -19,16 +21,11 @@ export function lookAhead(catalog: Catalog, source: Source, event: IncomingEvent
   // Enrichment changes what rules see, and has to wait for the write lock.
   if (!source.enrichment.isEmpty) return null;
   try {
-    const { payload } = event;
-    const description = event.describe(payload);
-    const described: IncomingEvent = {
-      ...event,
-      describe: (enriched) => (enriched === payload ? description : event.describe(enriched)),
-    };
-    const match = matchEvent(catalog, source, prepareEvent(described, source.enrichment, new Map(), 0), true);
+    const prepared = prepareEvent(event, source.enrichment, NOBODY, 0);
+    const match = matchEvent(catalog, source, prepared, true);
     if (!match.integrationIds.some((id) => catalog.integrations.withId(id)?.definition.steps.length))
-      payload.forgetValue();
-    return { event: described, match };
+      event.payload.forgetValue();
+    return { description: prepared, match };
   } catch {
     // The decider meets the same error, and logs it.
     return null;

@@ -1,5 +1,5 @@
 import { scopedDigest } from '../../model/digest.js';
-import type { IncomingEvent, StoredEvent } from '../../model/event.js';
+import type { Description, IncomingEvent, StoredEvent } from '../../model/event.js';
 import { storable, truncate } from '../../model/text.js';
 import type { Enrichment, Profile, Profiles } from '../../steps/enrich.js';
 import type { Reader } from '../../store/database.js';
@@ -59,23 +59,35 @@ export type PreparedEvent = Pick<
   'eventType' | 'issueRef' | 'summary' | 'occurredAt' | 'attributes' | 'payload'
 >;
 
-/** An event as rules will see it: enriched, described, and with text that both databases can keep. */
+function storedDescription({ issueRef, summary }: Description): Description {
+  return {
+    issueRef: issueRef === null ? null : storedRef(issueRef),
+    summary: storable(truncate(summary, SUMMARY_LENGTH)),
+  };
+}
+
+/**
+ * An event as rules will see it: enriched, described, and with text that both databases can keep. `described` is
+ * what an earlier call made of it with no enrichment.
+ */
 export function prepareEvent(
   event: IncomingEvent,
   enrichment: Enrichment,
   profiles: Profiles,
   now: number,
+  described?: Description,
 ): PreparedEvent {
   const occurredAt = event.occurredAt ?? now;
   // A trait dated in the future would otherwise outrank every real change until then.
   const payload = enrichment.isEmpty
     ? event.payload
     : enrichment.apply(event.payload, Math.min(occurredAt, now), profiles);
-  const { issueRef, summary } = event.describe(payload);
+  const { issueRef, summary } =
+    described && payload === event.payload ? described : storedDescription(event.describe(payload));
   return {
     eventType: storable(event.eventType),
-    issueRef: issueRef === null ? null : storedRef(issueRef),
-    summary: storable(truncate(summary, SUMMARY_LENGTH)),
+    issueRef,
+    summary,
     occurredAt,
     attributes: event.attributes,
     payload,

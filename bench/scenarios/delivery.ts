@@ -5,7 +5,7 @@ import { startPostgres } from '../support/postgres.js';
 import { startPeer, type Server } from '../support/processes.js';
 import { CONCURRENCY, Receiver, SIGNING_KEY } from '../support/receiver.js';
 import { medianOf, rateRow, type Row } from '../support/report.js';
-import { interleave } from '../support/rounds.js';
+import { interleave, withLeadIn } from '../support/rounds.js';
 import type { Options } from '../support/scenario.js';
 import { DATABASES, startSluice, TOKEN } from '../support/sluice.js';
 import { REAL, SMALL } from '../support/workloads.js';
@@ -53,7 +53,7 @@ export async function* delivery(options: Options): AsyncGenerator<Row> {
 
     const sides = servers.map((server) => {
       const next = workload.events(options.seed);
-      return () => receiver.passThrough(server, Array.from({ length: count }, next));
+      return withLeadIn(count, (length) => receiver.passThrough(server, Array.from({ length }, next)));
     });
     const results = await interleave(options, sides, 3);
     const queues = QUEUES.map((queue, index) => ({ ...queue, rates: results[DATABASES.length + index]! }));

@@ -4,7 +4,7 @@ import { cleanUp } from '../support/cleanup.js';
 import { flood } from '../support/load.js';
 import { startPeer, type Server } from '../support/processes.js';
 import { rateRow, type Row } from '../support/report.js';
-import { interleave, measure, type Rates } from '../support/rounds.js';
+import { interleave, measure, withLeadIn, type Rates } from '../support/rounds.js';
 import type { Options } from '../support/scenario.js';
 import { DATABASES, Sluice, startSluice, TOKEN } from '../support/sluice.js';
 import { REAL, SMALL, type BenchEvent } from '../support/workloads.js';
@@ -41,7 +41,7 @@ export async function* ingest(options: Options): AsyncGenerator<Row> {
     const sides = [...sluices, bare].map((server) => new Side(server, workload.events(options.seed)));
     const results = await interleave(
       options,
-      sides.map((side) => () => side.round(count)),
+      sides.map((side) => withLeadIn(count, (length) => side.round(length))),
       3,
     );
     for (const [index, sluice] of sluices.entries()) {

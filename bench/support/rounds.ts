@@ -43,6 +43,14 @@ export function measureHere(unitsAPass: number, duration: number, pass: () => un
   return { cpu: (1e6 * units) / (user + system), wall: (1000 * units) / (performance.now() - start) };
 }
 
+/**
+ * A turn that starts with an unmeasured third. While others have theirs, a server idles for long enough that V8
+ * shrinks its heap and drops its compiled code, and a short turn would mostly measure how it gets them back.
+ */
+export function withLeadIn<T>(count: number, turn: (count: number) => Promise<T>): () => Promise<T> {
+  return () => turn(count / 2).then(() => turn(count));
+}
+
 /** Each side's results by round, after a round to warm up. A different side goes first each time. */
 export async function interleave<T>(
   { quick }: Options,

@@ -90,6 +90,8 @@ export interface Match {
   configVersion: number;
   verdict: Verdict;
   integrationIds: readonly number[];
+  /** Whether any of them has steps. */
+  needsSteps: boolean;
 }
 
 export function subjectOf(

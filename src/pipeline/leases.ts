@@ -45,9 +45,13 @@ export class Lease {
     return this.signal.aborted && (this.#underWay === 0 || performance.now() >= this.#endsBy);
   }
 
+  standsIn({ state }: Tx): boolean {
+    return shardIn(state, this.shard).term === this.term;
+  }
+
   /** Call in every write made under the lease. */
-  check({ state }: Tx): void {
-    if (shardIn(state, this.shard).term !== this.term) throw new LeaseLost(`Shard ${this.shard} has changed hands.`);
+  check(tx: Tx): void {
+    if (!this.standsIn(tx)) throw new LeaseLost(`Shard ${this.shard} has changed hands.`);
   }
 
   /** Keeps the shard from being handed on while `work` runs. */

@@ -42,6 +42,8 @@ async function runEach(tx: Tx, works: ((tx: Tx) => Promise<unknown>)[]): Promise
 export class Journal extends EventEmitter<{ commit: [Commit] }> {
   /** This process's name among the replicas. While it is the only one, a commit has nobody to tell. */
   readonly replica = randomUUID();
+  /** Runs last in each transaction of jobs, and is bound by the same rules. */
+  beforeCommit: ((tx: Tx) => Promise<void>) | null = null;
   readonly #database: Database;
   #state: State;
   readonly #jobs: Job[] = [];
@@ -160,6 +162,7 @@ export class Journal extends EventEmitter<{ commit: [Commit] }> {
         );
         group.forEach((job, index) => results.set(job, written[index]));
       }
+      await this.beforeCommit?.(tx);
       await insertActivity(tx.sql, tx.activity);
       jobsAtFault = false;
       await saveState(tx.sql, tx.state, transaction.stateRow, transaction.wrote());

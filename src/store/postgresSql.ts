@@ -18,7 +18,7 @@ import { runBatch, type Statement } from './postgresBatch.js';
 const WAITING_SIZE = 8 * 1024 * 1024;
 
 let statements = 0;
-const prepared = memoize((statement: string) => {
+export const prepared = memoize((statement: string) => {
   let count = 0;
   const text = statement
     .replaceAll('NOT IN (?*)', '<> ALL (?)')

@@ -66,10 +66,11 @@ test('an event that awaits its first decision is left to the worker', async () =
 
 test('an event whose decision failed is tried again', async () => {
   const shop = await startShop({ name: 'crm' });
-  vi.spyOn(shop.app.catalog, 'integrationsFor').mockImplementationOnce(() => {
+  const fault = vi.spyOn(shop.app.catalog, 'integrationsFor').mockImplementation(() => {
     throw new Error('a fault');
   });
   await shop.receive([by('ann')]);
+  fault.mockRestore();
   const { explanation } = await shop.query(
     '{ event(id: 1) { explanation { integration(id: "crm") { droppedBy reason } } } }',
   );

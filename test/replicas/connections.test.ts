@@ -51,21 +51,25 @@ test('connections that fall silent are replaced', { timeout: 120_000 }, async ()
   await sluice.close();
 });
 
+/** They leave the decision to a later commit. */
+const STEPS = [{ set: { seen: true } }];
+
 test.for([
-  ['an event', 'INSERT INTO "Event"'],
-  ['a decision', 'INSERT INTO "Delivery"'],
-  ['a delivery', 'UPDATE "Delivery"'],
-])('when the answer to the commit of %s is lost, nothing happens twice', async ([, statement]) => {
+  ['an event with its decision', 'INSERT INTO "Event"', []],
+  ['an event', 'INSERT INTO "Event"', STEPS],
+  ['a decision', 'INSERT INTO "Delivery"', STEPS],
+  ['a delivery', 'UPDATE "Delivery"', []],
+] as const)('when the answer to the commit of %s is lost, nothing happens twice', async ([, statement, steps]) => {
   const relay = await startRelay(await freshEnvironment());
   const receiver = await receiverFor();
   const sluice = await startSluice(relay.environment);
   const destination = { type: 'webhook', url: receiver.url };
   await sluice.apply({
     sources: [httpSource('shop')],
-    integrations: [{ name: 'hook', sources: ['shop'], destination }],
+    integrations: [{ name: 'hook', sources: ['shop'], steps, destination }],
   });
 
-  relay.loseCommitAfter(statement!);
+  relay.loseCommitAfter(statement);
   for (const n of [1, 2]) await expect.poll(() => sluice.send('shop', { n, ref: 'a' })).toMatchObject({ status: 202 });
   await expect.poll(() => sluice.deliveries({ statuses: ['DELIVERED'] })).toHaveLength(2);
   expect(relay.hasLostCommit).toBe(true);

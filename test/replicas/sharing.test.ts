@@ -119,3 +119,19 @@ test('a pull consumer takes from one replica and acknowledges on another', async
   }
   expect(await one.deliveries({ statuses: ['DELIVERED'] })).toHaveLength(3);
 });
+
+test('a commit is announced only while there is another replica to hear of it', async () => {
+  const first = await startSluice();
+  await first.apply({ sources: [httpSource('shop')] });
+  const listener = await connectTo(first.environment);
+  const heard: string[] = [];
+  await listener.on('notification', ({ payload }) => heard.push(payload!)).query('LISTEN sluice');
+  await first.send('shop', { n: 1 });
+  await listener.query("NOTIFY sluice, 'alone until here'");
+  await expect.poll(() => heard).toEqual(['alone until here']);
+
+  await startSluice(first.environment);
+  await first.send('shop', { n: 2 });
+  // One name for each replica.
+  await expect.poll(() => new Set(heard.slice(1)).size).toBe(2);
+});

@@ -1,6 +1,7 @@
 import { once } from 'node:events';
 import { connect, createServer, type AddressInfo, type Socket } from 'node:net';
 import pg from 'pg';
+import { prepared } from '../../src/store/postgresSql.js';
 import { expect, onTestFinished } from 'vitest';
 import { startReceiver, type Responder } from '../fakes/receiver.js';
 import { freshEnvironment } from '../support/database.js';
@@ -67,7 +68,7 @@ export async function startRelay(environment: Record<string, string | undefined>
     links.add(link);
     near.on('data', (data) => {
       if (link.isSilent) return;
-      if (awaited[0] && (chosen ?? near) === near && data.includes(awaited[0])) {
+      while (awaited[0] && (chosen ?? near) === near && data.includes(awaited[0])) {
         awaited.shift();
         chosen = near;
         dropsAnswer = awaited.length === 0;
@@ -93,7 +94,8 @@ export async function startRelay(environment: Record<string, string | undefined>
     silence: () => links.forEach((link) => (link.isSilent = true)),
     /** The next transaction that runs this statement for the first time commits, but its connection ends unanswered. */
     loseCommitAfter(statement: string) {
-      awaited = [statement, 'COMMIT'];
+      // Once prepared, a statement travels by its name alone.
+      awaited = [statement, `${prepared('COMMIT').name}\0`];
       chosen = undefined;
     },
     get hasLostCommit() {

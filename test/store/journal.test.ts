@@ -60,6 +60,43 @@ test('a job that fails takes no other with it, and leaves no row and no gap', as
   ]);
 });
 
+const PROFILES = { table: 'Profile', columns: { key: 'text', traits: 'text' } } as const;
+
+test('a bulk write that the database refuses fails its own job only, however late the refusal comes', async () => {
+  const store = await open();
+  const job = (key, traits, readsAfter = false) =>
+    store.journal.run(async ({ sql }) => {
+      await sql.insert(PROFILES, [{ key, traits }]);
+      if (readsAfter) await sql.all('SELECT key FROM "Profile"');
+    });
+  for (const readsAfter of [false, true]) {
+    const jobs = [job(`a${readsAfter}`, '{}'), job('bad', null), job(`b${readsAfter}`, '{}', readsAfter)];
+    const results = await Promise.allSettled(jobs);
+    expect(results.map(({ status }) => status)).toEqual(['fulfilled', 'rejected', 'fulfilled']);
+  }
+  const keys = (await store.prisma.profile.findMany()).map(({ key }) => key);
+  expect(keys.sort()).toEqual(['afalse', 'atrue', 'bfalse', 'btrue']);
+});
+
+test('a transaction reads its own bulk writes, and a job that throws leaves none of them', async () => {
+  const store = await open();
+  const rows = [
+    { key: 'long', traits: '€😀'.repeat(1_000_000) },
+    { key: 'short', traits: '' },
+  ];
+  let seen;
+  const job = store.journal.run(async ({ sql }) => {
+    await sql.insert(PROFILES, rows);
+    seen = await sql.all('SELECT * FROM "Profile" WHERE key IN (?*) ORDER BY key', ['long', 'short']);
+    await sql.insert(PROFILES, [{ key: 'unsent', traits: '{}' }]);
+    throw new Error('late');
+  });
+  await expect(job).rejects.toThrow('late');
+  expect(seen).toEqual(rows);
+  await store.journal.run(async (tx) => tx.log({ type: 'POLL_FAILED' }));
+  expect(await store.prisma.profile.count()).toBe(0);
+});
+
 test('readers see nothing uncommitted, and cannot write', async () => {
   const store = await open();
   const seen = await store.journal.run(async (tx) => {
@@ -74,10 +111,14 @@ test('numbers past 2^31 are kept', async () => {
   const store = await open();
   await store.journal.run(async (tx) => {
     tx.state.lastActivity = 2 ** 40;
-    tx.log({ type: 'POLL_FAILED', eventId: 2 ** 41, detail: 'far' });
+    tx.log({ type: 'POLL_FAILED', eventId: 2 ** 41 + 2 ** 31, duration: -5, detail: 'far' });
   });
   expect(await logged(store)).toEqual([[2 ** 40 + 1, 'far']]);
-  expect(await store.prisma.activity.findFirst()).toMatchObject({ id: 2n ** 40n + 1n, eventId: 2n ** 41n });
+  expect(await store.prisma.activity.findFirst()).toMatchObject({
+    id: 2n ** 40n + 1n,
+    eventId: 2n ** 41n + 2n ** 31n,
+    duration: -5,
+  });
 });
 
 test('another secret key is refused', async () => {

@@ -1,7 +1,7 @@
 import type { StoredEvent } from '../../model/event.js';
 import { BATCH_SIZE, leadingBatch, listEvents, withPayloads } from '../../store/events.js';
-import { shardIn, shardOf } from '../../store/state.js';
-import type { Commit } from '../../store/tx.js';
+import { shardIn, shardOf, type State } from '../../store/state.js';
+import type { Commit, Tx } from '../../store/tx.js';
 import type { Core } from '../core.js';
 import type { Lease, Leases } from '../leases.js';
 import { Worker } from '../worker.js';
@@ -12,6 +12,25 @@ const BATCH_EVENTS = 1000;
 /** Events just committed here are kept, parsed, up to this size. Beyond it they are read back from the store. */
 const RECENT_SIZE = 4 * BATCH_SIZE;
 const RECENT_EVENTS = 20_000;
+
+interface Progress {
+  lease: Lease;
+  /** The last event id that the store has as decided, and the last that is known to need no decision. */
+  stored: number;
+  done: number;
+}
+
+/** Stores the decisions on all these shards' events up to `through`. */
+function advance(tx: Tx, shards: readonly Progress[], decisions: readonly Decision[], through: number): Promise<void> {
+  for (const { lease, stored } of shards) {
+    lease.check(tx);
+    const shard = shardIn(tx.state, lease.shard);
+    // A commit whose answer was lost with its connection may have gone through after all.
+    if (shard.decidedThrough !== stored) throw new Error('These events have been decided already.');
+    shard.decidedThrough = Math.max(stored, through);
+  }
+  return recordDecisions(tx, decisions, { replay: false });
+}
 
 /**
  * The pipeline worker. Event ids follow commit order, so a shard's progress is one number, and moving it in the same
@@ -33,6 +52,7 @@ export class Decider {
     this.#leases = leases;
     this.#worker = new Worker('decide', core.log, () => this.#step());
     core.store.journal.on('commit', (commit) => this.#onCommit(commit));
+    core.store.journal.beforeCommit = (tx) => this.#decideAtOnce(tx);
     leases.on('change', () => this.#worker.wake());
   }
 
@@ -53,15 +73,38 @@ export class Decider {
     this.#worker.wake();
   }
 
-  async #step(): Promise<number | null> {
-    const { store, catalog } = this.#core;
-    const { state } = store.journal;
-    const progress = new Map(
+  /** For each shard that is worked here. */
+  #progressIn(state: State): Map<number, Progress> {
+    return new Map(
       this.#leases.active().map((lease) => {
         const stored = shardIn(state, lease.shard).decidedThrough;
         return [lease.shard, { lease, stored, done: Math.max(stored, this.#scanned.get(lease) ?? 0) }];
       }),
     );
+  }
+
+  /**
+   * Events that were matched on arrival, need no step and have none waiting before them are decided in the commit
+   * that stores them. That halves the wait for the disk, and the commits of a server that is not busy.
+   */
+  async #decideAtOnce(tx: Tx): Promise<void> {
+    const { catalog } = this.#core;
+    const [first] = tx.events;
+    if (!first || !tx.events.every(({ match }) => match?.configVersion === catalog.version && !match.needsSteps))
+      return;
+    const progress = this.#progressIn(tx.state);
+    const shards = [...progress.values()];
+    if (!shards.every(({ lease, done }) => lease.standsIn(tx) && done === first.id - 1)) return;
+    const mine = tx.events.filter(({ sourceId }) => progress.has(shardOf(sourceId)));
+    const decisions = await judge(catalog, mine);
+    const last = decisions.at(-1);
+    if (last) await advance(tx, shards, decisions, last.event.id);
+  }
+
+  async #step(): Promise<number | null> {
+    const { store, catalog } = this.#core;
+    const { state } = store.journal;
+    const progress = this.#progressIn(state);
     const from = Math.min(state.lastEvent, ...[...progress.values()].map(({ done }) => done));
     this.#forgetThrough(from);
     if (from === state.lastEvent) return null;
@@ -92,19 +135,10 @@ export class Decider {
     return { events: await withPayloads(sql, batch), through: isAll ? below - 1 : (batch.at(-1)?.id ?? from) };
   }
 
-  async #commit(decisions: Decision[], shards: { lease: Lease; stored: number }[], through: number): Promise<void> {
+  async #commit(decisions: Decision[], shards: Progress[], through: number): Promise<void> {
     const { journal } = this.#core.store;
     try {
-      await journal.run(async (tx) => {
-        for (const { lease, stored } of shards) {
-          lease.check(tx);
-          const shard = shardIn(tx.state, lease.shard);
-          // A commit whose answer was lost with its connection may have gone through after all.
-          if (shard.decidedThrough !== stored) throw new Error('These events have been decided already.');
-          shard.decidedThrough = Math.max(stored, through);
-        }
-        await recordDecisions(tx, decisions, { replay: false });
-      });
+      await journal.run((tx) => advance(tx, shards, decisions, through));
     } catch (error) {
       await journal.refresh();
       throw error;

@@ -40,7 +40,8 @@ export function matchEvent(catalog: Catalog, source: Source, event: Omit<Subject
   const subject = subjectOf(event, source.name);
   const verdict = source.filter(subject);
   const integrationIds = verdict.allowed && goesOn ? catalog.integrationsFor(subject) : [];
-  return { configVersion: catalog.version, verdict, integrationIds };
+  const needsSteps = integrationIds.some((id) => catalog.integrations.withId(id)?.definition.steps.length);
+  return { configVersion: catalog.version, verdict, integrationIds, needsSteps };
 }
 
 /** Runs an integration's steps. Null means that one of them dropped the event. */

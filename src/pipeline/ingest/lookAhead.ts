@@ -23,8 +23,7 @@ export function lookAhead(catalog: Catalog, source: Source, event: IncomingEvent
   try {
     const prepared = prepareEvent(event, source.enrichment, NOBODY, 0);
     const match = matchEvent(catalog, source, prepared, true);
-    if (!match.integrationIds.some((id) => catalog.integrations.withId(id)?.definition.steps.length))
-      event.payload.forgetValue();
+    if (!match.needsSteps) event.payload.forgetValue();
     return { description: prepared, match };
   } catch {
     // The decider meets the same error, and logs it.

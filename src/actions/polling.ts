@@ -62,10 +62,11 @@ export async function healthOf(pipeline: Pipeline, source: Source): Promise<Heal
   }
   // A poll's failure still shows, unless it says the same.
   const pollFailure = health.polled && health.lastPoll?.fault && health.message !== cause ? ` ${health.message}` : '';
+  const reason = fault === 'internal' ? 'Sluice could not store one' : 'a look-up that rules depend on failed';
   return {
     ...health,
     status: health.status === 'failing' ? health.status : statusAfter(fault),
-    message: `${are} waiting because a look-up that rules depend on failed. ${cause}${pollFailure}`,
+    message: `${are} waiting because ${reason}. ${cause}${pollFailure}`,
     waitingWebhooks: count,
   };
 }

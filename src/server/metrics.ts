@@ -7,6 +7,7 @@ import { SECOND } from '../model/duration.js';
 import { lastPolls, undecidedEvents } from '../store/backlog.js';
 import { countDeliveries } from '../store/deliveries.js';
 import type { Commit } from '../store/tx.js';
+import { countWaiting } from '../store/waitingWebhooks.js';
 import type { Connections } from './connections.js';
 
 /** A gauge counts no further, so that a long backlog does not make a scrape slow. */
@@ -106,6 +107,8 @@ export class Metrics {
     for (const [state, states] of Object.entries(WAITING))
       waiting.push([state, await countDeliveries(store.sql, { states }, MOST_COUNTED)]);
     page.add('deliveries_waiting', 'Deliveries that are owed, or wait for a person.', waiting, 'state');
+    const webhooks = await countWaiting(store.sql, MOST_COUNTED);
+    page.add('webhooks_waiting', 'Webhooks that are on disk, and wait for a look-up to become events.', webhooks);
 
     const polled = sources.filter(({ definition }) => definition.enabled && definition.type !== 'http');
     const polls = await lastPolls(

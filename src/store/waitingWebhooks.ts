@@ -6,6 +6,8 @@ export type { WaitingWebhook };
 
 export type LookUpFailure = Pick<WaitingWebhook, 'failedAt' | 'fault' | 'message'>;
 export type Place = Pick<WaitingWebhook, 'sourceId' | 'position' | 'key'>;
+/** `untried` have had no look-up but the one at their arrival, which another webhook's failure may have ruled out. */
+export type Which = 'any' | 'untried';
 
 /** Puts it last. False when it is there already. */
 export async function addWaiting(sql: Writer, webhook: Omit<WaitingWebhook, 'position'>): Promise<boolean> {
@@ -38,11 +40,28 @@ export async function sourcesWithWaiting(sql: Reader): Promise<number[]> {
 }
 
 /** The first after this position that waits behind no other of its item. */
-export async function nextWaiting(sql: Reader, sourceId: number, after: number): Promise<WaitingWebhook | null> {
-  const statement = `SELECT * FROM "WaitingWebhook" AS w WHERE "sourceId" = ? AND position > ? AND NOT EXISTS (
+export async function nextWaiting(
+  sql: Reader,
+  sourceId: number,
+  after: number,
+  which: Which,
+): Promise<WaitingWebhook | null> {
+  const untried = which === 'untried' ? 'AND coalesce("failedAt", 0) <= "receivedAt"' : '';
+  const statement = `SELECT * FROM "WaitingWebhook" AS w WHERE "sourceId" = ? AND position > ? ${untried} AND NOT EXISTS (
       SELECT 1 FROM "WaitingWebhook" AS e WHERE e."sourceId" = w."sourceId" AND e.item = w.item AND e.position < w.position)
     ORDER BY position LIMIT 1`;
   return (await sql.all<WaitingWebhook>(statement, sourceId, after))[0] ?? null;
+}
+
+export async function nextOfItem(
+  sql: Reader,
+  sourceId: number,
+  item: string,
+  after: number,
+): Promise<WaitingWebhook | null> {
+  const statement =
+    'SELECT * FROM "WaitingWebhook" WHERE "sourceId" = ? AND item = ? AND position > ? ORDER BY position LIMIT 1';
+  return (await sql.all<WaitingWebhook>(statement, sourceId, item, after))[0] ?? null;
 }
 
 // A position is used again once it is free, so it alone could name another webhook.
@@ -56,6 +75,12 @@ export async function noteFailure(sql: Writer, place: Place, failure: LookUpFail
 /** False when it had gone. */
 export async function removeWaiting(sql: Writer, { sourceId, position, key }: Place): Promise<boolean> {
   return (await sql.run(`DELETE FROM "WaitingWebhook" ${AT_PLACE}`, sourceId, position, key)) === 1;
+}
+
+/** Of all sources. It counts no further than `limit`. */
+export async function countWaiting(sql: Reader, limit: number): Promise<number> {
+  const statement = 'SELECT count(*) AS count FROM (SELECT 1 FROM "WaitingWebhook" LIMIT ?) AS waiting';
+  return (await sql.all<{ count: number }>(statement, limit))[0]?.count ?? 0;
 }
 
 /** How many of a source's webhooks wait, and the latest failure among them. Null when none does. */

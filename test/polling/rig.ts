@@ -5,6 +5,8 @@ import { startSluice } from '../support/server.js';
 
 export const iso = (time) => new Date(time).toISOString();
 export const sorted = (lines: string[]) => lines.toSorted();
+export const waiting = async (rig) => (await rig.health()).waitingWebhooks;
+export const drained = (rig) => expect.poll(() => waiting(rig)).toBe(0);
 
 export function openIssues(service, count) {
   return Array.from({ length: count }, () => {

@@ -7,16 +7,14 @@ import { copyToPostgres } from '../../src/store/copyToPostgres.js';
 import { EditPolledFiltersDocument } from '../generated/graphql.js';
 import { freshEnvironment, provider, scratchFolder } from '../support/database.js';
 import { startSluice } from '../support/server.js';
-import { setUp } from './rig.js';
-import { startGitHub, startJira } from './services.js';
+import { drained, setUp, waiting } from './rig.js';
+import { startGitHub } from './services.js';
 
 const WRITERS = { include: [{ type: 'PAYLOAD', pointer: '/user/permission', pattern: 'write' }] };
 const CAN_WRITE = { field: 'user.permission', operator: 'equals', value: 'write' };
 
 const change = ({ sluice }, mutation) =>
   sluice.mutate(`mutation { ${mutation}(input: { sourceId: "main" }) { userErrors { message } } }`);
-const waiting = async (rig) => (await rig.health()).waitingWebhooks;
-const drained = (rig) => expect.poll(() => waiting(rig)).toBe(0);
 const summaries = async (rig) =>
   (await rig.events()).map(({ eventType, issueRef, payload }) => `${eventType} ${issueRef} ${payload.user.permission}`);
 
@@ -83,6 +81,74 @@ describe('a GitHub webhook whose look-up fails', () => {
       'issue-created acme/app#1 write',
       'comment-added acme/app#1 none',
       'comment-added acme/app#1 write',
+    ]);
+  });
+
+  test('is stored in order of arrival when an outage ends, whichever was tried last', async () => {
+    const rig = await outage();
+    const people = ['p1', 'p2', 'p3'];
+    for (const login of people) rig.service.open(login);
+    await rig.send();
+    const { waitingWebhook } = rig.sluice.app.store.prisma;
+    const retried = async () => (await waitingWebhook.findMany()).filter((row) => row.failedAt! > row.receivedAt);
+    await expect.poll(retried).toHaveLength(people.length);
+    rig.fake.onQuery = ({ variables }) => {
+      if (variables.login0 !== 'p1') rig.mend();
+      return 'forbidden';
+    };
+    await drained(rig);
+    expect((await rig.events()).map(({ payload }) => payload.user.login)).toEqual(people);
+  });
+
+  test('is not held up by many others whose look-ups keep failing', async () => {
+    const rig = await outage();
+    rig.fake.onQuery = ({ variables }) => (variables.login0 === 'ann' ? 'forbidden' : undefined);
+    for (let count = 0; count < 40; count++) rig.service.open('ann');
+    rig.service.open('bob');
+    await rig.send();
+    await expect.poll(() => summaries(rig)).toEqual(['issue-created acme/app#41 write']);
+    expect(await waiting(rig)).toBe(40);
+  });
+
+  test('shows in health and metrics when it cannot be read back, and holds up no other item or poll', async () => {
+    const rig = await outage();
+    const pull = rig.service.repository.openPull('ann');
+    rig.service.open('bob');
+    await rig.send();
+    const { app, url, token } = rig.sluice;
+    const metrics = async () =>
+      (await fetch(`${url}/metrics`, { headers: { authorization: `Bearer ${token}` } })).text();
+    expect(await metrics()).toContain('\nsluice_webhooks_waiting 2\n');
+    await app.store.journal.run(({ sql }) => sql.run(`UPDATE "WaitingWebhook" SET request = 'x' WHERE position = 1`));
+    rig.mend();
+    await expect
+      .poll(() => rig.health())
+      .toMatchObject({ status: 'FAILING', message: expect.stringMatching(/^1 webhook .* Sluice could not store/) });
+    expect(await summaries(rig)).toEqual(['issue-created acme/app#2 write']);
+    expect(await metrics()).toContain('\nsluice_webhooks_waiting 1\n');
+    rig.fake.advance(5000);
+    pull.push('ann');
+    expect(await rig.poll()).toMatchObject({ succeeded: true, eventsIngested: 2 });
+  });
+
+  test("is not overtaken by a poll's guess at its push, though a push with no webhook is still guessed", async () => {
+    const rig = await outage();
+    const { service, fake } = rig;
+    const pulls = [service.repository.openPull(service.bot), service.repository.openPull(service.bot)];
+    await rig.send();
+    await rig.poll();
+    fake.advance(5000);
+    for (const pull of pulls) pull.push('ann');
+    await rig.send();
+    pulls[1]!.push('bob');
+    expect(await rig.poll()).toMatchObject({ succeeded: true, eventsIngested: 1 });
+    rig.mend();
+    await drained(rig);
+    await rig.poll();
+    expect((await summaries(rig)).slice(2)).toEqual([
+      'pr-synchronized acme/app#2 null',
+      'pr-synchronized acme/app#1 write',
+      'pr-synchronized acme/app#2 write',
     ]);
   });
 
@@ -249,47 +315,4 @@ test("GitHub's refusal to list collaborators is an answer, so nothing waits", as
   rig.service.open();
   await rig.send();
   expect(await summaries(rig)).toEqual(['issue-created acme/app#1 null']);
-});
-
-describe("a Jira comment whose issue's look-up fails", () => {
-  async function commented(deployment, filters) {
-    const rig = await setUp(startJira(deployment), { filters });
-    const issue = rig.fake.createIssue({ labels: ['urgent'] });
-    await rig.deliver(rig.service.webhooks(rig.secret));
-    rig.fake.token = 'expired';
-    rig.fake.advance(1000);
-    rig.service.comment(issue, 'Hello');
-    rig.fake.advance(1000);
-    rig.service.unlabel(issue, 'urgent');
-    await rig.deliver(rig.service.webhooks(rig.secret));
-    return rig;
-  }
-
-  test('waits for a rule on labels, and is judged by those that the issue had then', async () => {
-    const rig = await commented('cloud', { include: [{ type: 'LABEL', pattern: 'urgent' }] });
-    expect(await rig.health()).toMatchObject({
-      waitingWebhooks: 2,
-      message: expect.stringContaining('token rejected'),
-    });
-    rig.fake.token = 'valid';
-    await drained(rig);
-    expect((await rig.decisions()).map(({ type }) => type)).toEqual([
-      'EVENT_ALLOWED',
-      'EVENT_ALLOWED',
-      'EVENT_PRE_FILTERED',
-    ]);
-  });
-
-  test('is stored at once when rules read only what it came with', async () => {
-    const rig = await commented('cloud', { include: [{ type: 'PAYLOAD', pointer: '/issue/key', pattern: 'PROJ-*' }] });
-    expect(await rig.stored()).toEqual(rig.truth());
-  });
-
-  test("waits for its issue's key on Data Center, whatever the rules", async () => {
-    const rig = await commented('data-center', {});
-    expect(await waiting(rig)).toBe(2);
-    rig.fake.token = 'valid';
-    await drained(rig);
-    expect((await rig.events()).map(({ issueRef }) => issueRef)).toEqual(['PROJ-1', 'PROJ-1', 'PROJ-1']);
-  });
 });

@@ -26,7 +26,7 @@ export function readDelivered(service: Service, request: IngestRequest): Deliver
 }
 
 /** Equal for the webhooks of one issue on one source. Null for a webhook that is about none. */
-export function itemOf(sourceId: number, { service, events: [event] }: Delivered): string | null {
+export function itemOf(sourceId: number, { service, events: [event] }: Omit<Delivered, 'request'>): string | null {
   if (!event) return null;
   // Data Center may give no key, and a key changes when its issue moves.
   const item =

@@ -11,6 +11,7 @@ import type { Source } from '../resources.js';
 import { errorDelay } from '../worker.js';
 import { listedOwner } from './access.js';
 import { NEW_STREAMS, openBookmark, type Bookmark } from './bookmark.js';
+import { withoutAwaitedGuesses } from './guesses.js';
 import type { Link } from './link.js';
 import { PassReport } from './report.js';
 
@@ -90,7 +91,8 @@ export class Pass {
 
   async #commit(name: string, { since, start }: Bookmark, page: PollPage): Promise<void> {
     const { source, check } = this.#options;
-    const { events, cursor, unfinished, warning } = page;
+    const { cursor, unfinished, warning } = page;
+    const events = await withoutAwaitedGuesses(this.#options, source.id, page.events);
     const from = this.#stored.get(name);
     const to = JSON.stringify({ since, start, cursor, unfinished } satisfies Bookmark);
     const alongside = async (tx: Tx): Promise<void> => {
@@ -98,7 +100,8 @@ export class Pass {
       if (await moveCursor(tx.sql, source.id, name, from, to)) return;
       throw new Overtaken('The cursor was moved by another pass.');
     };
-    this.#report.count(await this.#accept({ sourceId: source.id, events, polled: true, alongside }), warning);
+    const { accepted } = await this.#accept({ sourceId: source.id, events, polled: true, alongside });
+    this.#report.count({ accepted, duplicates: page.events.length - accepted }, warning);
     this.#stored.set(name, to);
   }
 

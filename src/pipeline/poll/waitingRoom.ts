@@ -14,6 +14,7 @@ import {
   sourcesWithWaiting,
   type LookUpFailure,
   type WaitingWebhook,
+  type Which,
 } from '../../store/waitingWebhooks.js';
 import type { Core } from '../core.js';
 import type { Ingest, IngestResult } from '../ingest/ingest.js';
@@ -23,13 +24,25 @@ import { Bell, Worker } from '../worker.js';
 import { itemOf, keyOf, openDelivered, sealDelivered, type Delivered } from './delivered.js';
 import type { Links } from './links.js';
 import { reliesOnLookUp } from './reliance.js';
+import type { PassFault } from './report.js';
 
 /** How often to look for webhooks that another replica has left. */
 const SCAN_INTERVAL = 2 * SECOND;
 const FIRST_DELAY = 250;
 const LONGEST_DELAY = 30 * SECOND;
 
+type Failure = { fault: PassFault; message: string };
+
 const NO_FAILURE: LookUpFailure = { failedAt: null, fault: null, message: null };
+const OWN_FAILURE: Failure = { fault: 'internal', message: "The server's log has the cause." };
+
+/** The work on one source's webhooks, which lasts until none is left. */
+interface Run {
+  sourceId: number;
+  bell: Bell;
+  /** How many have been made since a webhook was last stored. */
+  pauses: number;
+}
 
 /**
  * Keeps webhooks on disk until their look-up is answered. An event never changes, and a poll would take it for a
@@ -125,7 +138,7 @@ export class WaitingRoom {
     for (const sourceId of this.#occupied) {
       if (this.#releasing.has(sourceId) || !this.#inHand(sourceId)) continue;
       const bell = new Bell();
-      const done = this.#releaseAll(sourceId, bell).then(() => {
+      const done = this.#releaseAll({ sourceId, bell, pauses: 0 }).then(() => {
         this.#releasing.delete(sourceId);
         // One may have come since it last looked.
         this.#scanner.wake();
@@ -135,46 +148,66 @@ export class WaitingRoom {
     return shared ? SCAN_INTERVAL : null;
   }
 
-  /** One at a time, which bounds memory and requests. It goes round, so one that keeps failing holds up only its item. */
-  async #releaseAll(sourceId: number, bell: Bell): Promise<void> {
-    const { store, log } = this.#core;
-    let [after, failures] = [0, 0];
-    for (let held; (held = this.#inHand(sourceId));) {
+  /**
+   * One at a time, which bounds memory and requests. Each round starts from the oldest, so an outage ends in order of
+   * arrival. If that one fails, the fault may be its own, so the others take turns, and a newcomer waits for no turn.
+   */
+  async #releaseAll(run: Run): Promise<void> {
+    for (let turn = 0; this.#inHand(run.sourceId);) {
       try {
-        const webhook = await nextWaiting(store.sql, sourceId, after);
-        if (!webhook && after === 0) return;
-        after = webhook?.position ?? 0;
-        if (!webhook) continue;
-        failures = (await this.#release(held.source, held.lease, webhook)) ? 0 : failures + 1;
+        const stuck = await this.#releaseAfter(run, 0, 'any');
+        if (stuck === null) return;
+        turn = (await this.#releaseAfter(run, Math.max(stuck, turn), 'any')) ?? 0;
+        for (let after: number | null = stuck; after !== null;) after = await this.#releaseAfter(run, after, 'untried');
       } catch (error) {
-        if (!this.#inHand(sourceId)) return;
-        log.warn({ source: held.source.name, error: messageOf(error) }, 'A waiting webhook will be tried again');
-        failures++;
+        if (!this.#inHand(run.sourceId)) return;
+        this.#core.log.warn({ error: messageOf(error) }, 'Waiting webhooks will be tried again');
       }
-      if (failures > 0) await bell.wait(Math.min(FIRST_DELAY * 2 ** (failures - 1), LONGEST_DELAY));
+      await run.bell.wait(Math.min(FIRST_DELAY * 2 ** run.pauses++, LONGEST_DELAY));
     }
   }
 
-  /** False when it must wait on. */
-  async #release(source: Source, lease: Lease, webhook: WaitingWebhook): Promise<boolean> {
-    const { sql, journal, vault } = this.#core.store;
-    const account = this.#links.of(source)?.account;
-    account?.obey(await findRateLimit(sql, account.name));
-    const signal = AbortSignal.any([this.#stopping.signal, lease.signal]);
-    const completed = await this.complete(source, openDelivered(vault, webhook), signal);
-    if (completed instanceof PollError) {
-      await journal.run(async (tx) => noteFailure(tx.sql, webhook, await this.#record(tx, source, completed)));
-      return false;
+  /** Goes on until one fails, and gives its position. Null when none did. */
+  async #releaseAfter(run: Run, after: number, which: Which): Promise<number | null> {
+    const { sql, journal } = this.#core.store;
+    for (let held; (held = this.#inHand(run.sourceId));) {
+      const webhook = await nextWaiting(sql, run.sourceId, after, which);
+      if (!webhook) break;
+      const { source, lease } = held;
+      const failure = await this.#release(source, lease, webhook);
+      after = webhook.position;
+      if (failure) {
+        await journal.run(async (tx) => noteFailure(tx.sql, webhook, await this.#record(tx, source, failure)));
+        return after;
+      }
+      run.pauses = 0;
     }
+    return null;
+  }
+
+  /** Null when it has been stored. */
+  async #release(source: Source, lease: Lease, webhook: WaitingWebhook): Promise<Failure | null> {
+    const { store, log } = this.#core;
+    const signal = AbortSignal.any([this.#stopping.signal, lease.signal]);
     const alongside = async (tx: Tx): Promise<void> => {
       if (!(await removeWaiting(tx.sql, webhook))) throw new Error('Another replica has stored it.');
     };
-    await this.#ingest.accept({ sourceId: source.id, events: completed, alongside });
-    return true;
+    try {
+      const account = this.#links.of(source)?.account;
+      account?.obey(await findRateLimit(store.sql, account.name));
+      const completed = await this.complete(source, openDelivered(store.vault, webhook), signal);
+      if (completed instanceof PollError) return completed;
+      await this.#ingest.accept({ sourceId: source.id, events: completed, alongside });
+      return null;
+    } catch (error) {
+      signal.throwIfAborted();
+      log.error({ source: source.name, error: messageOf(error) }, 'A waiting webhook could not be stored');
+      return OWN_FAILURE;
+    }
   }
 
   /** Stores the credential's rate limit, if it has one, for other replicas and later starts. */
-  async #record(tx: Tx, source: Source, { fault, message }: PollError): Promise<LookUpFailure> {
+  async #record(tx: Tx, source: Source, { fault, message }: Failure): Promise<LookUpFailure> {
     const limit = this.#links.of(source)?.account.limit;
     if (limit) await saveRateLimit(tx.sql, limit, tx.now);
     return { failedAt: tx.now, fault, message: storable(message) };

@@ -19,6 +19,7 @@ import {
   type Writer,
 } from './database.js';
 import { CREATE_HISTORY, pendingMigrations, READ_HISTORY, type AppliedMigration } from './migrations.js';
+import { CHECKPOINT_IN_COMMIT, Checkpoints } from './sqliteCheckpoints.js';
 
 export const SQLITE_FILE = 'sluice.db';
 
@@ -28,7 +29,7 @@ const DURABLE = 'PRAGMA synchronous = FULL; PRAGMA fullfsync = ON';
 class DurableAdapter extends PrismaBetterSqlite3 {
   override async connect(): ReturnType<PrismaBetterSqlite3['connect']> {
     const connection = await super.connect();
-    await connection.executeScript(DURABLE);
+    await connection.executeScript(`${DURABLE}; ${CHECKPOINT_IN_COMMIT}`);
     return connection;
   }
 }
@@ -120,7 +121,8 @@ function openWriter(path: string): Sqlite.Database {
   closeSync(openSync(path, 'a', 0o600));
   const connection = new Sqlite(path);
   try {
-    connection.exec(`PRAGMA page_size = 8192; PRAGMA journal_mode = WAL; ${DURABLE}`);
+    // Small pages, because each event changes one in each index that is not in the order of arrival.
+    connection.exec(`PRAGMA page_size = 4096; PRAGMA journal_mode = WAL; ${DURABLE}; ${CHECKPOINT_IN_COMMIT}`);
     connection.exec('PRAGMA journal_size_limit = 67108864');
     migrate(connection);
     return connection;
@@ -149,6 +151,7 @@ export function openSqlite(folder: string): Database {
   const writer = new SqliteSql(writing);
   const prisma = new PrismaClient({ adapter: new PrismaBetterSqlite3({ url: `file:${path}`, readonly: true }) });
   const prismaWriter = new PrismaClient({ adapter: new DurableAdapter({ url: `file:${path}` }) });
+  const checkpoints = new Checkpoints(writing, DURABLE);
   const begin = writing.prepare('BEGIN IMMEDIATE');
   const commit = writing.prepare('COMMIT');
   const readState = writing.prepare('SELECT * FROM "State"');
@@ -162,6 +165,7 @@ export function openSqlite(folder: string): Database {
     sql: new SqliteSql(reading),
     prisma,
     async begin<StateRow>(): Promise<Transaction<StateRow>> {
+      checkpoints.startIfDue();
       begin.run();
       writer.wrote = false;
       try {
@@ -182,7 +186,7 @@ export function openSqlite(folder: string): Database {
     prismaTransaction: (work) => prismaWriter.$transaction(work, PRISMA_TRANSACTION_LIMITS),
     listen() {},
     async close() {
-      await Promise.all([prisma.$disconnect(), prismaWriter.$disconnect()]);
+      await Promise.all([prisma.$disconnect(), prismaWriter.$disconnect(), checkpoints.close()]);
       for (const connection of [reading, writing, lock]) connection.close();
     },
   };

@@ -1,9 +1,19 @@
-import { isMap, LineCounter, type Scalar, type YAMLError } from 'yaml';
+import { isMap, LineCounter, parseAllDocuments, type Document, type Scalar, type YAMLError } from 'yaml';
 import { InputError, messageOf, type Path, type Problem } from '../model/errors.js';
 import { checkDepth, child, type Json } from '../model/json.js';
 import { truncate } from '../model/text.js';
-import { readDocuments, type YamlDocument } from './yamlNodes.js';
 import { YamlError, YamlValues, type Collection } from './yamlValues.js';
+
+const OPTIONS = {
+  schema: 'core',
+  resolveKnownTags: false,
+  intAsBigInt: true,
+  stringKeys: true,
+  prettyErrors: false,
+  // YamlValues does these two.
+  uniqueKeys: false,
+  merge: false,
+} as const;
 
 /** The documents of one YAML text, and the line of anything in them. A path starts with the document's position. */
 export class YamlFile {
@@ -19,10 +29,8 @@ export class YamlFile {
   constructor(text: string) {
     if (text.includes('\0')) throw new InputError('This is not UTF-8 text. Save the file as UTF-8.');
     this.#text = text.replace(/^\uFEFF/, '').replaceAll(/\r\n?/g, '\n');
-    this.#lines.addNewLine(0);
-    for (const { index } of this.#text.matchAll(/\n/g)) this.#lines.addNewLine(index + 1);
     const problems: Problem[] = [];
-    for (const document of readDocuments(this.#text)) {
+    for (const document of parseAllDocuments(this.#text, { ...OPTIONS, lineCounter: this.#lines })) {
       const start = (document.contents ?? document).range[0];
       this.#starts.push(start);
       try {
@@ -55,7 +63,7 @@ export class YamlFile {
     return this.#lines.linePos(this.#find(path).offset).line;
   }
 
-  #read(document: YamlDocument): Json {
+  #read(document: Document.Parsed): Json {
     // An unknown tag is only a warning to the library, which would read `pattern: !draft` as empty text.
     const error = document.errors[0] ?? document.warnings.find(({ code }) => code === 'TAG_RESOLVE_FAILED');
     if (error) throw new YamlError(this.#syntaxProblem(error), error.pos[0]);

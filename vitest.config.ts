@@ -11,6 +11,7 @@ const ONCE = [
   'test/faults/**/*.test.ts',
   'test/cli/{offline,function}.test.ts',
   'test/operations/*Limits.test.ts',
+  'test/store/checkpoints.test.ts',
 ];
 const POSTGRESQL_ONLY = ['test/replicas/**/*.test.ts'];
 const WITH_DATABASE = { include: ['test/**/*.test.ts'], exclude: [...configDefaults.exclude, ...PURE, ...ONCE] };

@@ -24,7 +24,7 @@ const MOST_ROWS = 1000;
 const MOST_MERGED = 50;
 const PAYLOAD = 'CASE WHEN size <= ? THEN payload END AS payload';
 
-/** The events of these sources between two ids, oldest first. A page is emptied when the next one is asked for. */
+/** The events of these sources between two ids, oldest first. */
 export async function* scanHistory(
   sql: Reader,
   sourceIds: readonly number[],
@@ -61,8 +61,6 @@ export async function* scanHistory(
     // Its failure is thrown below, unless the caller stops first.
     next.catch(() => {});
     yield rows;
-    // V8 soon takes pg's lists of rows for long-lived, and would carry all that they hold through two collections.
-    rows.length = 0;
     rows = await next;
   }
 }

@@ -23,10 +23,12 @@ function banner({ app, adminToken, isFirstStart, url }: Server, settings: Settin
   ].join('\n');
 }
 
-/** V8's defaults spend memory freely on a large machine. These save over 100 MB under load. */
+/** V8's defaults spend memory freely on a large machine, and keep a batch's payloads long after its commit. */
 function conserveMemory(): void {
   // By default the heap may grow to four times what is live before it is collected.
   setFlagsFromString('--heap-growing-percent=100');
+  // V8 takes the lists of a batch for long-lived and puts them in the old heap, where they hold on to their contents.
+  setFlagsFromString('--no-allocation-site-pretenuring');
   // Optimising Prisma's WebAssembly takes more time and memory than it ever gives back.
   setFlagsFromString('--wasm-tiering-budget=1000000000');
 }

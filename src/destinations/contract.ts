@@ -24,7 +24,9 @@ export type Failure =
   | 'rejected'
   /** The message or the destination may be at fault: 500, 401, 403, 404, a redirect. */
   | 'failed'
-  /** The destination is at fault: no connection, a timeout, 408, 425, 429, 502 to 504, a missing secret. */
+  /** It was sent, and may have been acted on, but the answer never came: a timeout, 504, a reply that broke off. */
+  | 'unanswered'
+  /** The destination is at fault: no connection, 408, 425, 429, 502, 503, a missing secret. */
   | 'unavailable'
   /** 410: the destination wants no more. */
   | 'gone';
@@ -62,10 +64,17 @@ export interface OutboundResponse extends Reply {
   cut: 'too-large' | 'interrupted' | null;
 }
 
+export interface NoResponse {
+  /** Why. It holds no part of the address. */
+  error: string;
+  /** Set when the request was sent, and the time ran out while waiting for the answer. */
+  isLate?: boolean;
+}
+
 /** Makes POST requests to the addresses that the operator allows. It follows no redirect. */
 export interface Outbound {
-  /** Never rejects. `error` says why there was no response, and holds no part of the address. */
-  post(request: OutboundRequest): Promise<OutboundResponse | { error: string }>;
+  /** Never rejects. */
+  post(request: OutboundRequest): Promise<OutboundResponse | NoResponse>;
   /** Ends every connection. Requests still under way end with an error. */
   close(): Promise<void>;
 }

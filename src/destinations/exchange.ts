@@ -1,7 +1,7 @@
 // One request on undici's lowest-level interface: no stream, no abort signal, and one timer.
 import type { IncomingHttpHeaders } from 'node:http';
 import type { Dispatcher } from 'undici';
-import type { OutboundRequest, OutboundResponse } from './contract.js';
+import type { NoResponse, OutboundRequest, OutboundResponse } from './contract.js';
 
 /** Enough to read an ordinary answer to its end, which keeps the connection usable. */
 const DEFAULT_BODY_LIMIT = 16 * 1024;
@@ -9,13 +9,15 @@ const DEFAULT_BODY_LIMIT = 16 * 1024;
 /** The message is safe to show. Other errors' messages quote the host, which may be part of a secret. */
 export class OutboundError extends Error {}
 
+const NOT_CONNECTED = 'No connection could be made in time. Check the address and any firewall.';
+
 const CAUSES: Record<string, string> = {
   ECONNREFUSED: 'The connection was refused. Check that the receiver is running, and its port.',
   ENOTFOUND: 'The host name was not found. Check the address.',
   EAI_AGAIN: 'The host name could not be looked up.',
   ECONNRESET: 'The receiver closed the connection without an answer.',
   UND_ERR_SOCKET: 'The receiver closed the connection without an answer.',
-  UND_ERR_CONNECT_TIMEOUT: 'No connection could be made in time. Check the address and any firewall.',
+  UND_ERR_CONNECT_TIMEOUT: NOT_CONNECTED,
   UND_ERR_DESTROYED: 'Sluice stopped before the answer came.',
   ERR_SSL_WRONG_VERSION_NUMBER: 'The receiver does not speak TLS. Check whether the address should start with http://.',
 };
@@ -31,7 +33,7 @@ function causeOf(error: Error): string {
 
 export class Exchange implements Dispatcher.DispatchHandler {
   readonly #request: OutboundRequest;
-  readonly #resolve: (result: OutboundResponse | { error: string }) => void;
+  readonly #resolve: (result: OutboundResponse | NoResponse) => void;
   readonly #deadline: NodeJS.Timeout;
   readonly #chunks: Buffer[] = [];
   #controller: Dispatcher.DispatchController | undefined;
@@ -39,7 +41,7 @@ export class Exchange implements Dispatcher.DispatchHandler {
   #room = 0;
   #timedOut: Error | undefined;
 
-  constructor(request: OutboundRequest, resolve: (result: OutboundResponse | { error: string }) => void) {
+  constructor(request: OutboundRequest, resolve: (result: OutboundResponse | NoResponse) => void) {
     this.#request = request;
     this.#resolve = resolve;
     // A longer delay overflows, and the timer would fire at once.
@@ -73,15 +75,17 @@ export class Exchange implements Dispatcher.DispatchHandler {
   }
 
   #timeOut(): void {
-    this.#timedOut = new OutboundError(`No answer within ${this.#request.timeout / 1000} s.`);
-    this.#finish(this.#timedOut);
+    // undici starts a request only on an open connection, and writes a buffer in the same step.
+    const wasSent = this.#controller !== undefined;
+    this.#timedOut = new OutboundError(wasSent ? `No answer within ${this.#request.timeout / 1000} s.` : NOT_CONNECTED);
+    this.#finish(this.#timedOut, wasSent);
     this.#controller?.abort(this.#timedOut);
   }
 
   /** Once the status has arrived it stands, whatever becomes of the body: a message that was taken is not sent again. */
-  #finish(error: Error | null): void {
+  #finish(error: Error | null, isLate = false): void {
     clearTimeout(this.#deadline);
-    if (!this.#head) return this.#resolve({ error: error ? causeOf(error) : 'The response had no status.' });
+    if (!this.#head) return this.#resolve({ error: error ? causeOf(error) : 'The response had no status.', isLate });
     const cut = this.#room < 0 ? 'too-large' : error && 'interrupted';
     this.#resolve({ status: this.#head.status, headers: this.#head.headers, body: Buffer.concat(this.#chunks), cut });
   }

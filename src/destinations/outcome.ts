@@ -2,13 +2,15 @@
 // own address or the signing key, in any encoding.
 import { STATUS_CODES } from 'node:http';
 import { InputError, messageOf } from '../model/errors.js';
-import type { Failure, OutboundResponse, Outcome, Sender } from './contract.js';
+import type { Failure, NoResponse, OutboundResponse, Outcome, Sender } from './contract.js';
 
-const UNAVAILABLE = new Set([408, 425, 429, 502, 503, 504]);
+const UNAVAILABLE = new Set([408, 425, 429, 502, 503]);
 /** Client errors that a change to the address, a credential or the receiver's state can cure. */
 const CURABLE = new Set([401, 402, 403, 404, 405, 407, 409, 421, 423, 424, 426]);
 
 const CHECK_CREDENTIALS = 'Check the credentials and the signing key.';
+const ANSWER_SOONER = 'have the receiver answer before it does the work.';
+const TOO_SLOW = `It may have been acted on. Raise the integration's delivery.timeout, or ${ANSWER_SOONER}`;
 const ADVICE: Record<number, string> = {
   401: CHECK_CREDENTIALS,
   403: CHECK_CREDENTIALS,
@@ -17,10 +19,12 @@ const ADVICE: Record<number, string> = {
   410: 'It wants no more deliveries.',
   413: 'Make the payload smaller with a step.',
   429: "Lower the integration's rate or concurrency.",
+  504: `It may have been acted on. Raise the timeout of the proxy that gave up, or ${ANSWER_SOONER}`,
 };
 
 function failureOf(status: number): Failure {
   if (status === 410) return 'gone';
+  if (status === 504) return 'unanswered';
   if (UNAVAILABLE.has(status)) return 'unavailable';
   return status >= 400 && status < 500 && !CURABLE.has(status) ? 'rejected' : 'failed';
 }
@@ -34,8 +38,11 @@ export function parseRetryAfter(header: string, now: number): number | undefined
   return Number.isNaN(date) ? undefined : Math.max(0, date - now);
 }
 
-export function outcomeOf(result: OutboundResponse | { error: string }, advice?: string): Outcome {
-  if ('error' in result) return { kind: 'unavailable', status: null, message: result.error };
+export function outcomeOf(result: OutboundResponse | NoResponse, advice?: string): Outcome {
+  if ('error' in result) {
+    if (result.isLate) return { kind: 'unanswered', status: null, message: `${result.error} ${TOO_SLOW}` };
+    return { kind: 'unavailable', status: null, message: result.error };
+  }
   const { status, headers } = result;
   if (status < 300) return { kind: 'delivered', status };
   const next = advice ?? (status < 400 ? 'Redirects are not followed: use the final address.' : ADVICE[status]);

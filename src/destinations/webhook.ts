@@ -19,7 +19,7 @@ function replyLimit(status: number, headers: IncomingHttpHeaders): number | unde
 function replyOutcome({ status, headers, body, cut }: OutboundResponse): Outcome {
   if (cut === null) return { kind: 'delivered', status, reply: { headers, body } };
   if (cut === 'interrupted')
-    return { kind: 'failed', status, message: "The receiver's reply broke off before its end." };
+    return { kind: 'unanswered', status, message: "The receiver's reply broke off before its end." };
   const limit = `${LIMITS.requestBytes / 2 ** 20} MB`;
   return { kind: 'rejected', status, message: `The receiver's reply is larger than ${limit}, which is the limit.` };
 }

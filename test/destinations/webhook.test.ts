@@ -1,6 +1,8 @@
+import { once } from 'node:events';
+import { createServer, type AddressInfo } from 'node:net';
 import { HTTP } from 'cloudevents';
 import { Webhook } from 'standardwebhooks';
-import { describe, expect, test } from 'vitest';
+import { describe, expect, onTestFinished, test } from 'vitest';
 import { parseRetryAfter } from '../../src/destinations/outcome.js';
 import { newSigningKey } from '../../src/destinations/signing.js';
 import { createWebhookSender } from '../../src/destinations/webhook.js';
@@ -78,7 +80,8 @@ describe('a failure', () => {
   test.each([
     ['rejected', [400, 413, 415, 422]],
     ['failed', [301, 307, 401, 403, 404, 500]],
-    ['unavailable', [408, 425, 429, 502, 503, 504]],
+    ['unavailable', [408, 425, 429, 502, 503]],
+    ['unanswered', [504]],
     ['gone', [410]],
   ])('is %s for %j, follows no redirect and quotes nothing', async (kind, statuses) => {
     const { receiver, send } = await webhook();
@@ -123,9 +126,27 @@ describe('a failure', () => {
   });
 
   test('comes at the deadline when the receiver hangs', async () => {
-    const { receiver, send } = await webhook({}, { timeout: 100 });
+    const { receiver, send } = await webhook({}, { timeout: 500 });
     receiver.answer('hang');
-    expect(await send()).toEqual({ kind: 'unavailable', status: null, message: 'No answer within 0.1 s.' });
+    expect(await send()).toEqual({
+      kind: 'unanswered',
+      status: null,
+      message: expect.stringMatching(/within 0.5 s.*Raise.*timeout/),
+    });
+  });
+
+  test('is an outage when the deadline passes before the request could be sent', async () => {
+    const { context } = await setUp({ timeout: 100 });
+    // It never answers the TLS greeting.
+    const silent = createServer((socket) => socket.on('error', () => {}).resume());
+    await once(silent.listen(0, '127.0.0.1'), 'listening');
+    onTestFinished(() => void silent.close());
+    const url = `https://127.0.0.1:${(silent.address() as AddressInfo).port}`;
+    const send = createWebhookSender({ type: 'webhook', url }, context);
+    expect(await send(messageFor())).toMatchObject({
+      kind: 'unavailable',
+      message: expect.stringContaining('No connection'),
+    });
   });
 
   test('comes at once for a request under way when the outbound closes', async () => {
@@ -199,6 +220,6 @@ describe('a reply', () => {
     const short = { headers: { ...headers, 'content-length': 100, connection: 'close' }, body: '{' };
     receiver.answerNext({ headers, body: Buffer.alloc(LIMITS.requestBytes + 1) }, short);
     expect(await send()).toMatchObject({ kind: 'rejected', message: expect.stringContaining('25 MB') });
-    expect(await send()).toMatchObject({ kind: 'failed', message: expect.stringContaining('broke off') });
+    expect(await send()).toMatchObject({ kind: 'unanswered', message: expect.stringContaining('broke off') });
   });
 });

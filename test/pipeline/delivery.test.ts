@@ -173,6 +173,40 @@ test('a lone delivery outlasts its attempts while the destination is down', asyn
   await expectStatuses(sluice, ['DELIVERED']);
 });
 
+test.each([
+  ['hang', 1],
+  ['hang', 4],
+  [504, 4],
+] as const)(
+  'a receiver that is always too slow (%s) gets each of %i messages only `attempts` times',
+  async (answer, count) => {
+    const delivery = { timeout: '200ms', retry: { ...QUICK_RETRY, attempts: 4 } };
+    const { sluice, receiver } = await withWebhook({ delivery }, answer);
+    await sluice.send('in', series(count));
+    await expectStatuses(sluice, Array(count).fill('FAILED'));
+    const reason = expect.stringContaining('answer before it does the work');
+    expect(await sluice.deliveries()).toMatchObject(series(count).map(() => ({ reason })));
+    expect(receiver.requests.length).toBeLessThanOrEqual(4 * count);
+
+    receiver.answer(200);
+    await act(sluice, 'retry');
+    await expectStatuses(sluice, Array(count).fill('DELIVERED'));
+  },
+);
+
+test('messages that timed out back off although the destination is down, and a new timeout sends them at once', async () => {
+  const retry = { firstDelay: '1h' };
+  const { sluice, receiver, configure } = await withWebhook({ delivery: { timeout: '200ms', retry } }, 'hang');
+  await sluice.send('in', series(4));
+  await expect.poll(() => sluice.activity({ types: ['DELIVERY_ATTEMPT_FAILED'] })).toHaveLength(4);
+  const { nodes } = await sluice.query('{ deliveries { nodes { nextAttemptAt } } }');
+  for (const { nextAttemptAt } of nodes) expect(Date.parse(nextAttemptAt) - Date.now()).toBeGreaterThan(2_000_000);
+
+  receiver.answer(200);
+  await sluice.apply(configure({ delivery: { timeout: '1m', retry } }));
+  await expectStatuses(sluice, Array(4).fill('DELIVERED'));
+});
+
 test('deliveries that the receiver cannot take do not stop new ones', async () => {
   const { sluice, receiver } = await withWebhook({ delivery: { retry: { firstDelay: '1h' } } }, ({ json }) =>
     json.bad ? 500 : 200,

@@ -20,8 +20,8 @@ export interface Attempt {
 const MESSAGE_LENGTH = 1000;
 
 /**
- * What an outcome makes of a delivery whose `attempts` already counts it. `probeAt` is set while the destination is
- * down: the failure is then not the delivery's, and brings it no nearer to being given up.
+ * What an outcome makes of a delivery whose `attempts` already counts it. `probeAt` is set when the failure is put
+ * down to an outage: it is then not the delivery's, and brings it no nearer to being given up.
  */
 export function afterAttempt(
   delivery: Delivery,

@@ -199,7 +199,9 @@ export class Lane {
     this.#worker.wake();
 
     const tried = { ...delivery, attempts: delivery.attempts + 1, sealed: 1 as const };
-    const after = afterAttempt(tried, outcome, options, now, breaker.isDown ? breaker.nextProbeAt : null);
+    // What may have been acted on may have been paid for, so it is never a free probe.
+    const isProbe = breaker.isDown && outcome.kind !== 'unanswered';
+    const after = afterAttempt(tried, outcome, options, now, isProbe ? breaker.nextProbeAt : null);
     const attempt = {
       lease,
       delivery: after,

@@ -87,7 +87,13 @@ async function storeReply(
 /** Changes whenever something changes that could make a failing destination work. */
 export function targetOf({ catalog }: Core, { definition, row }: Integration): string {
   const secrets = secretsNamed(definition).map(({ name }) => catalog.secret(name));
-  return stringifyJson([definition.destination, definition.enabled, row.ownSecret, secrets]);
+  return stringifyJson([
+    definition.destination,
+    definition.enabled,
+    optionsOf(definition).timeout,
+    row.ownSecret,
+    secrets,
+  ]);
 }
 
 function senderFor(tools: SenderTools, integration: Integration, lease: Lease): Sender {

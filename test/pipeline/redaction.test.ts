@@ -11,11 +11,25 @@ test.each([
   [{ hash: 'userId' }, DIGEST],
   [{ remove: 'userId' }, undefined],
   [{ remove: 'card' }, CALL.userId],
+  [{ template: 'what: {{ .event }}' }, undefined],
+  [{ jsonata: '{ "what": event }' }, undefined],
+  [{ set: { userId: 'someone' } }, undefined],
+  [{ template: 'people: [{{ .userId }}]' }, CALL.userId],
 ])('after the step %j, ce-subject is %s', async (step, subject) => {
   const { sluice, receiver } = await withWebhook({ steps: [step] });
   await sluice.send('in', CALL);
   await expect.poll(() => receiver.requests.map(({ headers }) => headers['ce-subject'])).toEqual([subject]);
   expect((await sluice.events())[0].issueRef).toBe(CALL.userId);
+});
+
+test.each([
+  ['a field is renamed, then hashed', [{ jsonata: '{ "who": userId }' }, { hash: 'who' }], CALL, undefined],
+  ['a number is only a part of another', [{ template: 'total: 170' }], { userId: 7 }, undefined],
+  ['a number is kept', [{ template: 'who: {{ .userId }}' }], { userId: 7 }, '7'],
+])('ce-subject follows the body when %s', async (_, steps, event, subject) => {
+  const { sluice, receiver } = await withWebhook({ steps });
+  await sluice.send('in', event);
+  await expect.poll(() => receiver.requests.map(({ headers }) => headers['ce-subject'])).toEqual([subject]);
 });
 
 test('a pull consumer and a chained source get the hashed reference, of a burst too', async () => {

@@ -1,7 +1,8 @@
 // An event's reference and summary quote its payload, and travel beside the body. They must not undo a step.
 import type { Message } from '../../destinations/contract.js';
 import type { IntegrationDefinition, SourceDefinition } from '../../model/definitions.js';
-import type { Description, StoredEvent } from '../../model/event.js';
+import { idText, type Description, type StoredEvent } from '../../model/event.js';
+import type { Json } from '../../model/json.js';
 import type { Payload } from '../../model/payload.js';
 import { describeEvent } from '../../sources/github/describe.js';
 import { fromJson, pointersOf } from '../../sources/http/describe.js';
@@ -33,13 +34,30 @@ function redactionOf(definition: IntegrationDefinition): Enrichment {
   return redaction;
 }
 
-/** The message with its event described anew, as the integration's `remove` and `hash` steps leave it. */
+function holds(value: Json, ref: string): boolean {
+  if (typeof value === 'object' && value !== null) return Object.values(value).some((item) => holds(item, ref));
+  const text = idText(value);
+  return text !== null && storedRef(text) === ref;
+}
+
+/** Whether the steps left the reference out of the body. A CloudEvent's own subject is the sender's to give. */
+function isLeftOut({ issueRef, attributes }: StoredEvent, before: Payload, body: Payload): boolean {
+  if (issueRef === null || issueRef === attributes?.subject) return false;
+  return !holds(body.exact, issueRef) && holds(before.exact, issueRef);
+}
+
+/** The message with its event described anew, as the integration's steps leave it. */
 export function redacted(catalog: Catalog, integration: IntegrationDefinition, message: Message): Message {
-  const { event } = message;
+  if (integration.steps.every((step) => 'filter' in step)) return message;
+  const { event, body } = message;
+  const source = catalog.sources.withId(event.sourceId)?.definition;
+  if (!source) return message;
   const redaction = redactionOf(integration);
-  const source = catalog.sources.withId(event.sourceId);
-  if (redaction.isEmpty || !source) return message;
-  const left = redaction.apply(event.payload, event.occurredAt, new Map());
-  if (left.exact === event.payload.exact) return message;
-  return { ...message, event: { ...event, ...describe(source.definition, event, left) } };
+  const left = redaction.isEmpty ? event.payload : redaction.apply(event.payload, event.occurredAt, new Map());
+  const isSame = redaction.isEmpty || left.exact === event.payload.exact;
+  const described = { ...event, ...(isSame ? null : describe(source, event, left)) };
+  // A reference that is still the stored one may have come along a chain, from a field that `left` no longer has.
+  const before = described.issueRef === event.issueRef ? event.payload : left;
+  if (source.type === 'http' && isLeftOut(described, before, body)) described.issueRef = null;
+  return { ...message, event: described };
 }

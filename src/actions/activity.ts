@@ -7,6 +7,7 @@ import type { Core } from '../pipeline/core.js';
 import type { FeedFilter } from '../pipeline/feed/follower.js';
 import { scanActivity } from '../pipeline/feed/scan.js';
 import { idsInPeriod, type Period } from '../store/select.js';
+import { checkPeriod } from './period.js';
 
 const HEADINGS: Record<ActivityType, string> = {
   EVENT_ALLOWED: 'Event allowed',
@@ -42,6 +43,7 @@ export async function searchActivity(
   filter: FeedFilter,
   search: Period & { below: number | null; limit: number },
 ): Promise<{ entries: Activity[]; stoppedAt: number | null }> {
+  checkPeriod(search);
   const { above, below } = await idsInPeriod(core.store.sql, 'Activity', search);
   const matches = filter.condition && compileCondition(filter.condition);
   const range = {

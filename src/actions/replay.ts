@@ -13,6 +13,7 @@ import { deliveriesOfEvents } from '../store/deliveries.js';
 import { findEvents, leadingBatch, scanEvents, withPayloads } from '../store/events.js';
 import { idsInPeriod, type Period } from '../store/select.js';
 import { numberFrom, requireIntegration, requireSource } from './lookup.js';
+import { checkPeriod } from './period.js';
 
 export interface ReplayRequest extends Period {
   eventIds?: string[] | null;
@@ -64,6 +65,7 @@ async function chosenEvents(core: Core, request: ReplayRequest): Promise<AsyncGe
   const { eventIds, sourceId, since, until } = request;
   if (eventIds && (sourceId ?? since ?? until) == null) return eventsWithIds(core, eventIds);
   if (eventIds || sourceId == null) throw new InputError('Give either eventIds, or a sourceId with a time range.');
+  checkPeriod(request);
   const { sql, journal } = core.store;
   const source = requireSource(core, sourceId);
   const { above, below } = await idsInPeriod(sql, 'Event', request);
@@ -85,18 +87,38 @@ async function deliveryCheck(
   return (integration, event) => pairs.has(`${integration.id} ${event.id}`);
 }
 
-/** Stores decisions, and returns how many deliveries it left out because another replay has made them meanwhile. */
-function record({ store }: Core, decisions: Decision[], redeliver: boolean): Promise<number> {
+/** Decisions, with the ones that they follow and the number of deliveries left out of them. */
+interface Recorded {
+  decisions: Decision[];
+  earlier: Map<number, Activity>;
+  overtaken: number;
+}
+
+function isReplayable({ onlyBlocked }: ReplayRequest, latest: Activity | undefined): boolean {
+  return latest !== undefined && !(onlyBlocked && latest.type === 'EVENT_ALLOWED');
+}
+
+/** Activity is written at the end of a commit. A job of this size is the last in its own, so none after it misses any. */
+const ENDS_COMMIT = Infinity;
+
+/** Stores decisions, less what pruning or another replay has overtaken since the events were read. */
+function record({ store }: Core, judged: Decision[], request: ReplayRequest): Promise<Recorded> {
   return store.journal.run(async (tx) => {
-    const owing = redeliver ? [] : decisions.filter(({ owed }) => owed.length > 0).map(({ event }) => event);
+    const earlier = await latestDecisions(
+      tx.sql,
+      judged.map(({ event }) => event.id),
+    );
+    // A pruned event has lost its decisions too.
+    const current = judged.filter(({ event }) => isReplayable(request, earlier.get(event.id)));
+    const owing = request.redeliver ? [] : current.filter(({ owed }) => owed.length > 0).map(({ event }) => event);
     const has = await deliveryCheck(tx.sql, owing);
-    const fresh = decisions.map((decision) => ({
+    const decisions = current.map((decision) => ({
       ...decision,
       owed: decision.owed.filter(({ integration, event }) => !has(integration, event)),
     }));
-    await recordDecisions(tx, fresh, { replay: true });
-    return countOwed(decisions) - countOwed(fresh);
-  });
+    await recordDecisions(tx, decisions, { replay: true });
+    return { decisions, earlier, overtaken: countOwed(current) - countOwed(decisions) };
+  }, ENDS_COMMIT);
 }
 
 function countOwed(decisions: readonly Decision[]): number {
@@ -114,7 +136,6 @@ function countVerdict(counts: ReplayCounts, { verdict }: Decision, earlier: Acti
 export async function replayEvents(core: Core, request: ReplayRequest): Promise<ReplayCounts> {
   const { sql } = core.store;
   const only = request.integrationId == null ? null : requireIntegration(core, request.integrationId);
-  const redeliver = request.redeliver ?? false;
   const counts = { ...NO_COUNTS };
 
   for await (const events of await chosenEvents(core, request)) {
@@ -123,10 +144,11 @@ export async function replayEvents(core: Core, request: ReplayRequest): Promise<
       events.map(({ id }) => id),
     );
     // The worker does not look for deliveries, so it would repeat those made here for an event that it has yet to decide.
-    const decided = events.filter(({ id }) => earlier.has(id));
-    counts.undecided += events.length - decided.length;
-    const rest = decided.filter(({ id }) => !request.onlyBlocked || earlier.get(id)?.type !== 'EVENT_ALLOWED');
-    const has = await deliveryCheck(sql, redeliver ? [] : rest);
+    const undecided = events.filter(({ id }) => !earlier.has(id)).map(({ id }) => id);
+    // Those that are gone were pruned just now.
+    counts.undecided += (await findEvents(sql, undecided)).size;
+    const rest = events.filter(({ id }) => isReplayable(request, earlier.get(id)));
+    const has = await deliveryCheck(sql, request.redeliver ? [] : rest);
     const wants = (integration: Integration, event: StoredEvent): boolean => {
       if (only && integration.id !== only.id) return false;
       if (!has(integration, event)) return true;
@@ -138,10 +160,13 @@ export async function replayEvents(core: Core, request: ReplayRequest): Promise<
       await setImmediate();
       const decisions = await judge(core.catalog, rest, { wants, backfill: request.backfill ?? false });
       rest.splice(0, decisions.length);
-      const overtaken = request.preview || decisions.length === 0 ? 0 : await record(core, decisions, redeliver);
-      counts.alreadyDelivered += overtaken;
-      counts.deliveries += countOwed(decisions) - overtaken;
-      for (const decision of decisions) countVerdict(counts, decision, earlier.get(decision.event.id));
+      const done =
+        request.preview || decisions.length === 0
+          ? { decisions, earlier, overtaken: 0 }
+          : await record(core, decisions, request);
+      counts.alreadyDelivered += done.overtaken;
+      counts.deliveries += countOwed(done.decisions);
+      for (const decision of done.decisions) countVerdict(counts, decision, done.earlier.get(decision.event.id));
     } while (rest.length > 0);
   }
   return counts;

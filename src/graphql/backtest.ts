@@ -8,6 +8,7 @@ import {
   type Totals,
 } from '../actions/backtest.js';
 import { draftOf } from '../actions/draft.js';
+import { checkPeriod } from '../actions/period.js';
 import type { RuleHit } from '../filters/ruleHits.js';
 import { builder } from './builder.js';
 import { CallEstimateRef } from './callEstimate.js';
@@ -125,18 +126,21 @@ const ResultRef = resultType<{ report: Report }>('BacktestResult', 'A report, or
 type Input = typeof BacktestInput.$inferInput;
 
 async function* results({ app }: Context, input: Input, signal?: AbortSignal): AsyncGenerator<[Result]> {
-  const { backtest, userErrors } = await attempt(() => ({
-    backtest: new Backtest(app, draftOf(app, draftInput(input)), {
-      since: input.since,
-      until: input.until,
-      recorded: input.baseline === 'RECORDED',
-      keep: pageSize(input) + 1,
-      below: {
-        newlyBlocked: afterNumber({ after: input.newlyBlockedAfter }),
-        newlyAllowed: afterNumber({ after: input.newlyAllowedAfter }),
-      },
-    }),
-  }));
+  const { backtest, userErrors } = await attempt(() => {
+    checkPeriod(input);
+    return {
+      backtest: new Backtest(app, draftOf(app, draftInput(input)), {
+        since: input.since,
+        until: input.until,
+        recorded: input.baseline === 'RECORDED',
+        keep: pageSize(input) + 1,
+        below: {
+          newlyBlocked: afterNumber({ after: input.newlyBlockedAfter }),
+          newlyAllowed: afterNumber({ after: input.newlyAllowedAfter }),
+        },
+      }),
+    };
+  });
   if (!backtest) yield [{ userErrors }];
   else for await (const report of backtest.reports(signal)) yield [{ report, userErrors }];
 }

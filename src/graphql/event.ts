@@ -1,4 +1,5 @@
 import { numberFrom, requireSource } from '../actions/lookup.js';
+import { checkPeriod } from '../actions/period.js';
 import { DECISION_TYPES } from '../model/activity.js';
 import { storedRef } from '../pipeline/ingest/prepare.js';
 import type { Source } from '../pipeline/resources.js';
@@ -94,6 +95,7 @@ builder.queryFields((t) => ({
       ...pageArgs(t.arg),
     },
     resolve: async (_, args, { api }) => {
+      checkPeriod(args);
       const { sql } = api.app.store;
       const { above, below } = await idsInPeriod(sql, 'Event', args);
       const range = {

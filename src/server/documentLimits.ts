@@ -3,6 +3,7 @@
 import {
   GraphQLError,
   Kind,
+  OperationTypeNode,
   parse,
   type DocumentNode,
   type FragmentDefinitionNode,
@@ -10,7 +11,7 @@ import {
   type SelectionSetNode,
   type Source,
 } from 'graphql';
-import { limitError } from '../graphql/errors.js';
+import { apiError, limitError } from '../graphql/errors.js';
 import { LIMITS, megabytes } from '../model/limits.js';
 
 /** About 300 fields of one name, or fewer with arguments. */
@@ -18,11 +19,22 @@ const MOST_COMPARISONS = 100_000;
 /** Selection sets inside one another, those of fragments included. */
 const MOST_NESTING = 4 * LIMITS.queryDepth;
 
-/** Refuses a definition that is too large with its fragments written out, and stops as soon as it knows. */
-function checkExpanded(document: DocumentNode, sets: SelectionSetNode[][]): void {
-  const fragments = new Map<string, FragmentDefinitionNode>();
-  for (const definition of document.definitions)
+type Fragments = Map<string, FragmentDefinitionNode>;
+
+function fragmentsOf({ definitions }: DocumentNode): Fragments {
+  const fragments: Fragments = new Map();
+  for (const definition of definitions)
     if (definition.kind === Kind.FRAGMENT_DEFINITION) fragments.set(definition.name.value, definition);
+  return fragments;
+}
+
+/** The selections inside this one, or inside the fragment that it names. */
+function insideOf(selection: SelectionNode, fragments: Fragments): SelectionSetNode | undefined {
+  return (selection.kind === Kind.FRAGMENT_SPREAD ? fragments.get(selection.name.value) : selection)?.selectionSet;
+}
+
+/** Refuses a definition that is too large with its fragments written out, and stops as soon as it knows. */
+function checkExpanded(fragments: Fragments, sets: SelectionSetNode[][]): void {
   const open = new Set<SelectionSetNode>();
   let count = 0;
   const walk = (set: SelectionSetNode | undefined): void => {
@@ -32,8 +44,7 @@ function checkExpanded(document: DocumentNode, sets: SelectionSetNode[][]): void
       throw limitError(`Query depth limit of ${LIMITS.queryDepth} exceeded, or its fragments nest too deeply.`);
     if ((count += set.selections.length) > LIMITS.querySelections)
       throw limitError(`A query selects at most ${LIMITS.querySelections} fields, with its fragments written out.`);
-    for (const selection of set.selections)
-      walk((selection.kind === Kind.FRAGMENT_SPREAD ? fragments.get(selection.name.value) : selection)?.selectionSet);
+    for (const selection of set.selections) walk(insideOf(selection, fragments));
     open.delete(set);
   };
   for (const group of sets) {
@@ -75,6 +86,23 @@ function checkRepeats(sets: SelectionSetNode[]): void {
   for (const set of sets) walk(set, 1);
 }
 
+/** graphql 16 lets `@skip` and `@include` stand at a subscription's root, and then throws, even while validating. */
+function checkSubscriptionRoots({ definitions }: DocumentNode, fragments: Fragments): void {
+  const roots = new Set<SelectionSetNode | undefined>();
+  for (const definition of definitions) {
+    if (definition.kind === Kind.OPERATION_DEFINITION && definition.operation === OperationTypeNode.SUBSCRIPTION)
+      roots.add(definition.selectionSet);
+  }
+  // The loop also reaches the sets that it adds, each once.
+  for (const root of roots) {
+    for (const selection of root?.selections ?? []) {
+      if (selection.directives?.some(({ name }) => name.value === 'skip' || name.value === 'include'))
+        throw apiError('BAD_USER_INPUT', "A subscription's root field cannot have @skip or @include. Remove it.");
+      if (selection.kind !== Kind.FIELD) roots.add(insideOf(selection, fragments));
+    }
+  }
+}
+
 function parseTokens(text: string): DocumentNode {
   try {
     return parse(text, { maxTokens: LIMITS.queryTokens });
@@ -97,7 +125,9 @@ export function parseWithinLimits(source: string | Source): DocumentNode {
       definition.kind === kind && 'selectionSet' in definition ? definition.selectionSet : [],
     );
   const groups = [setsOf(Kind.OPERATION_DEFINITION), setsOf(Kind.FRAGMENT_DEFINITION)];
-  checkExpanded(document, groups);
+  const fragments = fragmentsOf(document);
+  checkExpanded(fragments, groups);
   checkRepeats(groups.flat());
+  checkSubscriptionRoots(document, fragments);
   return document;
 }

@@ -79,3 +79,40 @@ test('integers past 2^53 are exact in variables, literals and results', async ()
   expect(await ask('9007199254740993')).toEqual({ output: { id: 9007199254740993n } });
   expect(await ask('9007199254740992')).toEqual({ output: null });
 });
+
+test.each([
+  'subscription { activity @skip(if: true) { type } }',
+  'subscription ($on: Boolean = true) { activity @include(if: $on) { type } }',
+  'subscription { ... @skip(if: true) { activity { type } } }',
+  'subscription { ...F } fragment F on Subscription { ...F activity @include(if: false) { type } }',
+])('a condition on the root of a subscription is refused by name: %s', async (query) => {
+  const sluice = await startSluice();
+  const refusal = [{ message: expect.stringMatching(/root.*@(skip|include)/), extensions: { code: 'BAD_USER_INPUT' } }];
+  await expect(sluice.webSocket().iterate({ query }).next()).rejects.toMatchObject(refusal);
+  expect((await sluice.request(query)).errors).toMatchObject(refusal);
+});
+
+test('a condition below the root of a subscription is obeyed', async () => {
+  const sluice = await startSluice();
+  await sluice.createSource('shop');
+  await sluice.send('shop', {});
+  const live = sluice.subscribe('subscription { activity(after: "0") { type cursor @skip(if: true) } }');
+  await expect.poll(() => live.received).toEqual([{ type: 'EVENT_ALLOWED' }]);
+});
+
+test('a period that ends before it starts is refused wherever one is taken', async () => {
+  const sluice = await startSluice();
+  await sluice.createSource('shop');
+  const period = 'since: "2027-02-01", until: "2027-01-01"';
+  const message = expect.stringContaining('later than until');
+  for (const list of ['events', 'activity']) {
+    const { errors } = await sluice.request(`{ ${list}(${period}) { nodes { __typename } } }`);
+    expect(errors).toMatchObject([{ message, extensions: { code: 'BAD_USER_INPUT' } }]);
+  }
+  for (const field of ['query { backtest', 'mutation { replayEvents']) {
+    const result = await sluice.query(
+      `${field}(input: { sourceId: "shop", ${period} }) { userErrors { message path } } }`,
+    );
+    expect(result.userErrors).toEqual([{ message, path: ['since'] }]);
+  }
+});

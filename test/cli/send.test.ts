@@ -89,3 +89,10 @@ test('sends saved GitHub webhooks', async () => {
   await cli.pipe('{"ref":"refs/heads/a"}\n{"ref":"refs/heads/b"}', 'send', 'repos', '--github-event', 'push');
   expect(await sluice.events()).toMatchObject([{ eventType: 'push' }, { eventType: 'push' }]);
 });
+
+test('names its own option when a GitHub source needs the kind of webhook', async () => {
+  const { cli } = await setUp({ sources: [{ name: 'repos', type: 'github' }] });
+  const { code, stderr } = await cli.pipe('{"ref":"refs/heads/a"}', 'send', 'repos');
+  expect([code, stderr]).toEqual([2, expect.stringContaining('--github-event')]);
+  expect(stderr).not.toContain('header');
+});

@@ -1,4 +1,5 @@
 import { expect, test, vi } from 'vitest';
+import { SWEEPS } from '../../src/store/retention.js';
 import { by, startShop } from './support.js';
 
 test('a preview counts what the replay then does, and the first decision stays in the log', async () => {
@@ -31,6 +32,54 @@ test('replays that race make each delivery once', async () => {
   expect(await shop.query('{ integration(id: "crm") { backlog { pending } } }')).toEqual({
     backlog: { pending: 1500 },
   });
+});
+
+/** Stops each replay between judging and recording, until its start is called. */
+function holdReplays({ app: { store } }) {
+  const run = store.journal.run.bind(store.journal);
+  const starts: (() => void)[] = [];
+  const held = vi.spyOn(store.journal, 'run').mockImplementation((work, size) => {
+    if (!new Error().stack?.includes('replay.ts')) return run(work, size);
+    return new Promise((resolve) => starts.push(() => resolve(run(work, size))));
+  });
+  return { starts, restore: () => held.mockRestore() };
+}
+
+test('replays of blocked events that overlap let each through once, even with redeliver', async () => {
+  const shop = await startShop({ name: 'crm' });
+  await shop.receive([by('ci[bot]')]);
+  await shop.setFilters({ exclude: [] });
+  const { starts, restore } = holdReplays(shop);
+  const replays = Promise.all([1, 2].map(() => shop.replay({ sourceId: 'shop', onlyBlocked: true, redeliver: true })));
+  await expect.poll(() => starts).toHaveLength(2);
+  restore();
+  for (const start of starts) start();
+
+  expect((await replays).map(({ newlyAllowed }) => Number(newlyAllowed)).sort((a, b) => a - b)).toEqual([0, 1]);
+  expect(await shop.activity({ types: ['EVENT_ALLOWED'] })).toHaveLength(1);
+  expect(await shop.recipients(1)).toEqual(['crm']);
+});
+
+test.each([
+  ['before', 0],
+  ['after', 1],
+])('pruning just %s a replay is recorded leaves no verdict without its event', async (order, events) => {
+  const shop = await startShop();
+  await shop.receive([by('ci[bot]')]);
+  const { journal, sql } = shop.app.store;
+  const horizon = { activity: journal.state.lastActivity } as never;
+  const sweep = SWEEPS[0]!;
+  const prune = () => journal.run(async (tx) => sweep.remove(tx, await sweep.expired(tx.sql, [1], horizon)));
+  const { starts, restore } = holdReplays(shop);
+  const replay = shop.replay({ eventIds: ['1'] });
+  await expect.poll(() => starts).toHaveLength(1);
+  restore();
+  const jobs = order === 'before' ? [prune, starts[0]!] : [starts[0]!, prune];
+  await Promise.all(jobs.map(async (job) => job()));
+
+  expect(await replay).toMatchObject({ events, userErrors: [] });
+  expect(await shop.events()).toHaveLength(events);
+  expect(await sql.all('SELECT id FROM "Activity"')).toHaveLength(2 * events);
 });
 
 test('an event that a burst carries is not delivered again', async () => {

@@ -1,6 +1,7 @@
 import { statSync } from 'node:fs';
 import { ViewerDocument } from '../../generated/cli/graphql.js';
 import { MINUTE } from '../../model/duration.js';
+import { InputError } from '../../model/errors.js';
 import type { Payload } from '../../model/payload.js';
 import { Api } from '../client/api.js';
 import { persist, type Outage } from '../client/refusals.js';
@@ -41,6 +42,12 @@ async function countEvents(files: string[]): Promise<number | null> {
   return regular.length === files.length ? total : null;
 }
 
+/** The server names a header, which here is an option. An ingest key cannot ask for the source's type beforehand. */
+function inOwnTerms(error: unknown): never {
+  if (!(error instanceof InputError && error.message.includes('X-GitHub-Event'))) throw error;
+  throw new Failure(EXIT.usage, 'For a GitHub source, name the kind of webhook, as in --github-event issue_comment.');
+}
+
 export async function send(source: string, given: string[], options: SendOptions): Promise<void> {
   if (given.length === 0 && process.stdin.isTTY) throw new Failure(EXIT.usage, 'Name a file, or pipe events in.');
   const files = given.length > 0 ? given : [STANDARD_INPUT];
@@ -60,7 +67,7 @@ export async function send(source: string, given: string[], options: SendOptions
       // One request at a time keeps the events in order.
       for (const { headers, body, count } of requestsFor(unsent, options.githubEvent)) {
         const post = (): Promise<Receipt> => api.post(path, headers, body, { timeout: 2 * MINUTE });
-        const { accepted, duplicates } = await persist(post, { retries: RETRIES, onOutage });
+        const { accepted, duplicates } = await persist(post, { retries: RETRIES, onOutage }).catch(inOwnTerms);
         receipts.accepted += accepted;
         receipts.duplicates += duplicates;
         done += count;

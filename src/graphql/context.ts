@@ -10,6 +10,7 @@ import type { Pipeline } from '../pipeline/pipeline.js';
 import { activityOfEvents } from '../store/activity.js';
 import { deliveriesOfEvents, findDeliveries } from '../store/deliveries.js';
 import { findEvents, findPayloads } from '../store/events.js';
+import type { AnswerRoom } from './answerRoom.js';
 import type { Streams } from './streams.js';
 
 /** What resolvers can reach. */
@@ -38,6 +39,7 @@ export class Context {
   refusal: GraphQLError | undefined;
   #spent = nothingSpent();
   #loaders: Loaders | undefined;
+  #room: AnswerRoom | undefined;
 
   constructor(app: App, principal: Principal) {
     this.app = app;
@@ -65,12 +67,24 @@ export class Context {
   spend(rows: number, size = 0): void {
     this.#check((this.#spent.rows += rows), LIMITS.responseRows, ROWS);
     this.#check((this.#spent.read += size), LIMITS.responseCharacters, SIZE);
+    this.#takeRoom();
   }
 
   /** Counts what a field has put into the response. */
   write(values: number, size: number): void {
     this.#check((this.#spent.values += values), LIMITS.responseValues, VALUES);
     this.#check((this.#spent.written += size), LIMITS.responseCharacters, SIZE);
+    this.#takeRoom();
+  }
+
+  /** Counts this response against the room that it shares with others, until `release`. */
+  share(room: AnswerRoom): void {
+    this.#room = room;
+  }
+
+  release(): void {
+    this.#room?.free(this);
+    this.#room = undefined;
   }
 
   /** Begins the next response, where one context serves a whole subscription. */
@@ -80,14 +94,25 @@ export class Context {
   }
 
   #check(spent: number, limit: number, name: string): void {
-    if (spent <= limit) return;
+    if (spent > limit) this.#refuse('LIMIT_EXCEEDED', `A response holds at most ${name}. Ask for less at a time.`);
+  }
+
+  #takeRoom(): void {
+    if (!this.#room) return;
+    const { rows, read, values, written } = this.#spent;
+    if (!this.#room.grow(this, Math.max(read, written) + rows * ROW_BYTES + values * VALUE_BYTES))
+      this.#refuse('OVERLOADED', 'Too many large answers are under way. Try again shortly, or ask for less at a time.');
+  }
+
+  #refuse(code: string, message: string): never {
     // With a path it is passed on as it is. Otherwise each of the fields still to run would build an error of its own.
-    throw (this.refusal ??= new GraphQLError(`A response holds at most ${name}. Ask for less at a time.`, {
-      path: [],
-      extensions: { code: 'LIMIT_EXCEEDED' },
-    }));
+    throw (this.refusal ??= new GraphQLError(message, { path: [], extensions: { code } }));
   }
 }
+
+/** Estimates of what each takes in memory, beside its text. */
+const ROW_BYTES = 512;
+const VALUE_BYTES = 64;
 
 const ROWS = `${LIMITS.responseRows} rows`;
 const VALUES = `${LIMITS.responseValues} values`;

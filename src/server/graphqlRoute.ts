@@ -27,6 +27,13 @@ export function isForeign({ headers: { origin, host } }: IncomingMessage, app: A
   return page?.host !== host && page?.origin !== new URL(app.publicUrl).origin;
 }
 
+/** A response that is queued behind another is never closed if its connection is, so the socket is watched too. */
+function whenSent({ socket }: IncomingMessage, response: ServerResponse, then: () => void): void {
+  if (response.writableFinished || socket.destroyed) return then();
+  socket.once('close', then);
+  response.once('close', () => (socket.off('close', then), then()));
+}
+
 /** GraphQL over HTTP and server-sent events, and GraphiQL for a browser. */
 export async function handleGraphql(
   { app, yoga, auth, connections }: Gate,
@@ -52,6 +59,11 @@ export async function handleGraphql(
     headers: plainHeaders,
     socket: request.socket,
   });
-  await yoga.handle(replay, response, { api: new Context(app, principal) });
+  const api = new Context(app, principal);
+  try {
+    await yoga.handle(replay, response, { api });
+  } finally {
+    whenSent(request, response, () => api.release());
+  }
   if (!response.writableEnded && STREAMED.test(headers.accept ?? '')) connections.stream(request.socket);
 }

@@ -94,7 +94,11 @@ export function serveWebSockets({ app, yoga, auth, connections }: Gate): WebSock
   async function answer(operation: Operation, { id, peer, execute, isQuery }: Prepared): Promise<void> {
     const run = async (): Promise<void> => {
       await peer.outlet.room();
-      if (peer.isOpen) peer.outlet.send(id, [resultText(await execute(operation), app.log)]);
+      try {
+        if (peer.isOpen) peer.outlet.send(id, [resultText(await execute(operation), app.log)]);
+      } finally {
+        void peer.outlet.room().then(() => operation.contextValue.api.release());
+      }
     };
     // Mutations do not wait, so that a consumer's acknowledgements share commits.
     await (isQuery ? peer.inTurn(run) : run());
@@ -126,7 +130,7 @@ export function serveWebSockets({ app, yoga, auth, connections }: Gate): WebSock
       prepare(peer, id, params).catch((error: unknown) => [publicError(error, app.log)]),
     execute: (operation) => silent(() => answer(operation as Operation, prepared.get(operation) as Prepared)),
     async subscribe(operation) {
-      // It throws when @skip leaves no field. Uncaught, that would close the connection at every reconnection.
+      // Uncaught, an error here would close the connection at every reconnection.
       const stream = await createSourceEventStream(operation).catch((error: unknown) => ({ errors: [error] }));
       if (!(stream instanceof Stream)) return silent(() => Promise.reject((stream as ExecutionResult).errors?.[0]));
       return silent(

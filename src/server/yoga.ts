@@ -1,8 +1,9 @@
 import type { ServerResponse } from 'node:http';
 import { EnvelopArmorPlugin } from '@escape.tech/graphql-armor';
-import type { ExecutionResult, GraphQLError } from 'graphql';
+import { getOperationAST, GraphQLError, OperationTypeNode, type ExecutionResult } from 'graphql';
 import { createYoga, isAsyncIterable, type Plugin, type YogaServerInstance } from 'graphql-yoga';
 import { LRUCache } from 'lru-cache';
+import { AnswerRoom } from '../graphql/answerRoom.js';
 import type { Types } from '../graphql/builder.js';
 import type { App, Context } from '../graphql/context.js';
 import { limitError, publicError } from '../graphql/errors.js';
@@ -18,7 +19,7 @@ const limitedSchema = limitResponses(schema);
 
 /** A response that passed a limit is replaced whole, since what is left of it has holes anywhere. */
 function unlessRefused(result: ExecutionResult, { refusal }: Context): ExecutionResult {
-  return refusal ? { errors: [limitError(refusal.message)] } : result;
+  return refusal ? { errors: [new GraphQLError(refusal.message, { extensions: refusal.extensions })] } : result;
 }
 
 /** A subscription over server-sent events. Each result has limits of its own, and a failure is its last result. */
@@ -40,13 +41,18 @@ function eventStream(source: AsyncIterator<ExecutionResult>, api: Context): Asyn
 }
 
 function limits(): Plugin<Types['Context'] & { res?: ServerResponse }> {
+  const room = new AnswerRoom();
   return {
     onParse: ({ setParseFn }) => setParseFn(parseWithinLimits),
-    onExecute: ({ args }) => ({
-      onExecuteDone({ result, setResult }) {
-        if (!isAsyncIterable(result)) setResult(unlessRefused(result, args.contextValue.api));
-      },
-    }),
+    onExecute({ args: { document, operationName, contextValue } }) {
+      // A mutation has taken effect by the time its answer is built, so it must not be told to try again.
+      if (getOperationAST(document, operationName)?.operation === OperationTypeNode.QUERY) contextValue.api.share(room);
+      return {
+        onExecuteDone({ result, setResult }) {
+          if (!isAsyncIterable(result)) setResult(unlessRefused(result, contextValue.api));
+        },
+      };
+    },
     onSubscribe: ({ args: { contextValue } }) => ({
       onSubscribeResult({ result, setResult }) {
         if (!isAsyncIterable(result)) return;

@@ -17,6 +17,7 @@ export class Load {
   readonly #senders;
   #version = 1;
   #probes = 0;
+  #spells = 0;
   acknowledged = 0;
   /** Requests that were answered 503, which is how a database fault looks from outside. */
   refused = 0;
@@ -33,10 +34,12 @@ export class Load {
 
   /** Sends this many events, to all sources at once, and changes one source's rules meanwhile. */
   async send(count: number): Promise<void> {
+    // A commit that holds only lone events decides them too, and one with a batch leaves that to the worker.
+    const largestBatch = this.#spells++ % 2 === 0 ? LARGEST_BATCH : 1;
     const sending = this.#senders.map(async (sender, index) => {
       const { source, random } = sender;
       for (let left = Math.floor((count + index) / SOURCES.length); left > 0;) {
-        const length = Math.min(left, random.between(1, LARGEST_BATCH));
+        const length = Math.min(left, random.between(1, largestBatch));
         await this.#post(
           source,
           Array.from({ length }, () => newHappening(random, source, ++sender.sent)),

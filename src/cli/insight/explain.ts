@@ -101,7 +101,9 @@ export async function explain(id: string | undefined, options: ExplainOptions): 
   }
   const { nodes } = await api.run(EventsOfIssueDocument, { issueRef, first });
   if (nodes.length === 0)
-    throw new InputError(`No event about ${issueRef} has arrived. Check \`sluice sources list\`.`);
+    throw new InputError(
+      `No event about ${issueRef} is stored. \`sluice sources list\` shows whether a source is failing, or has webhooks waiting.`,
+    );
   const events: Explained[] = [];
   for (const node of nodes.toReversed()) events.push(await load(api, node.id, options));
   report(options, events, () => {

@@ -40,6 +40,7 @@ export class Context {
   #spent = nothingSpent();
   #loaders: Loaders | undefined;
   #room: AnswerRoom | undefined;
+  #isReleased = false;
 
   constructor(app: App, principal: Principal) {
     this.app = app;
@@ -82,9 +83,10 @@ export class Context {
     this.#room = room;
   }
 
+  /** Frees its share. A query that is still running has lost its client, and stops at its next field. */
   release(): void {
     this.#room?.free(this);
-    this.#room = undefined;
+    this.#isReleased = true;
   }
 
   /** Begins the next response, where one context serves a whole subscription. */
@@ -100,7 +102,8 @@ export class Context {
   #takeRoom(): void {
     if (!this.#room) return;
     const { rows, read, values, written } = this.#spent;
-    if (!this.#room.grow(this, Math.max(read, written) + rows * ROW_BYTES + values * VALUE_BYTES))
+    const size = Math.max(read, written) + rows * ROW_BYTES + values * VALUE_BYTES;
+    if (this.#isReleased || !this.#room.grow(this, size))
       this.#refuse('OVERLOADED', 'Too many large answers are under way. Try again shortly, or ask for less at a time.');
   }
 

@@ -28,9 +28,9 @@ export function isForeign({ headers: { origin, host } }: IncomingMessage, app: A
 }
 
 /** A response that is queued behind another is never closed if its connection is, so the socket is watched too. */
-function whenSent({ socket }: IncomingMessage, response: ServerResponse, then: () => void): void {
-  if (response.writableFinished || socket.destroyed) return then();
-  socket.once('close', then);
+function whenOver({ socket }: IncomingMessage, response: ServerResponse, then: () => void): void {
+  if (socket.destroyed) return then();
+  if (!response.socket) socket.once('close', then);
   response.once('close', () => (socket.off('close', then), then()));
 }
 
@@ -60,10 +60,8 @@ export async function handleGraphql(
     socket: request.socket,
   });
   const api = new Context(app, principal);
-  try {
-    await yoga.handle(replay, response, { api });
-  } finally {
-    whenSent(request, response, () => api.release());
-  }
+  // Not after `handle`, which never returns if the client leaves in the middle of a write.
+  whenOver(request, response, () => api.release());
+  await yoga.handle(replay, response, { api });
   if (!response.writableEnded && STREAMED.test(headers.accept ?? '')) connections.stream(request.socket);
 }

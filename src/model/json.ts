@@ -1,6 +1,6 @@
 import { stringify } from 'lossless-json';
 import { InputError, LimitError, messageOf } from './errors.js';
-import { missingValueAt, nestsDeeper, replaceLongIntegers } from './jsonText.js';
+import { hasMoreParts, missingValueAt, nestsDeeper, replaceLongIntegers } from './jsonText.js';
 import { LIMITS } from './limits.js';
 
 /** A `bigint` stands only for an integer past 2^53, which a `number` would round. */
@@ -44,10 +44,18 @@ function tooDeep(): LimitError {
   return new LimitError(`JSON is nested more than ${LIMITS.jsonDepth} deep, which is the limit.`);
 }
 
+/** Refuses text that would take too much memory once parsed. Text too short to hold that many parts is not read. */
+export function checkParts(text: string): void {
+  if (text.length <= 2 * LIMITS.jsonParts || !hasMoreParts(text, LIMITS.jsonParts)) return;
+  const limit = LIMITS.jsonParts.toLocaleString('en');
+  throw new LimitError(`JSON holds more than ${limit} objects, arrays and keys, which is the limit.`);
+}
+
 /** Parses untrusted text at native speed, rounding integers past 2^53. `restoreIntegers` undoes that. */
 export function parseRounded(text: string, depth: number = LIMITS.jsonDepth): Json {
   const isLong = text.length > SCAN_FIRST_LENGTH;
   if (isLong && nestsDeeper(text, depth)) throw tooDeep();
+  checkParts(text);
   let value: Json;
   try {
     value = JSON.parse(text) as Json;

@@ -27,6 +27,17 @@ export function nestsDeeper(text: string, limit: number): boolean {
   return false;
 }
 
+/** Counts objects, arrays and keys. */
+export function hasMoreParts(text: string, limit: number): boolean {
+  let parts = 0;
+  for (let index = 0; index < text.length; index++) {
+    const character = text.charAt(index);
+    if (character === '"') index = closingQuote(text, index);
+    else if ((character === '{' || character === '[' || character === ':') && ++parts > limit) return true;
+  }
+  return false;
+}
+
 const NUMBER = /-?\d[\d.eE+-]*/y;
 export const SCALAR = new RegExp(`true|false|null|${NUMBER.source}`, 'y');
 

@@ -6,6 +6,8 @@ export const LIMITS = {
   requestBytes: 25 * MB,
   batchEvents: 10_000,
   jsonDepth: 200,
+  /** Objects, arrays and keys. Each takes as little as two characters to send, and over 60 bytes to build. */
+  jsonParts: 1_000_000,
   conditionDepth: 32,
   filterRules: 10_000,
   subscriptionsPerKey: 10_000,

@@ -43,3 +43,11 @@ test('large integers are read as a lossless parser reads them, and digits in str
     SEEDED,
   );
 });
+
+test('objects, arrays and keys count towards one limit, and what is inside a string does not', () => {
+  const list = (item, count) => `[${`${item},`.repeat(count)}0]`;
+  expect(parseJson(list('[]', 999_999))).toHaveLength(1_000_000);
+  expect(() => parseJson(list('[]', 1_000_000))).toThrow('1,000,000 objects, arrays and keys');
+  expect(() => parseJson(list('{"a":1}', 500_000))).toThrow('1,000,000 objects, arrays and keys');
+  expect(parseJson(list('"{[:"', 500_000))).toHaveLength(500_001);
+});

@@ -1,3 +1,4 @@
+import { once } from 'node:events';
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { getIntrospectionQuery, parse, print, separateOperations } from 'graphql';
@@ -5,7 +6,7 @@ import { expect, test } from 'vitest';
 import { LIMITS } from '../../src/model/limits.js';
 import { createApi } from '../../src/server/yoga.js';
 import { startSluice } from '../support/server.js';
-import { MB, spawnCapped } from './support.js';
+import { MB, rawConnection, spawnCapped } from './support.js';
 
 const times = (count, text: (n: number) => string) => Array.from({ length: count }, (_, n) => text(n)).join(' ');
 const nested = (depth) => JSON.parse('['.repeat(depth) + ']'.repeat(depth));
@@ -113,6 +114,47 @@ test('a response is refused once its rows, values or payloads pass their limits'
   );
   for (let n = 0; n < 4; n++) await sluice.send('shop', { text: 'x'.repeat(20 * MB) });
   expect(await refusalOf('events(first: $n) { nodes { payload } }')).toMatch(/64 MB/);
+});
+
+test('many large queries at once are answered or told to wait, and their room comes back', async () => {
+  const sluice = await spawnCapped(384);
+  await sluice.createSource('shop');
+  for (let n = 0; n < 10; n++) await sluice.send('shop', { text: 'x'.repeat(2 * MB) });
+  const query = '{ events { nodes { payload } } }';
+  const ways = [async () => (await sluice.request(query)).errors, () => overWebSocket(sluice.webSocket(), query, {})];
+  for (const ask of ways) {
+    const answers = await Promise.all(Array.from({ length: 8 }, ask));
+    const codes = answers.map((errors) => errors?.[0].extensions.code ?? 'answered');
+    expect(codes).toContain('answered');
+    expect(codes.filter((code) => code !== 'answered' && code !== 'OVERLOADED')).toEqual([]);
+    await expect.poll(() => Promise.all([ask(), ask()])).toEqual([undefined, undefined]);
+  }
+});
+
+test('answers that nobody reads keep their room until the client leaves, and small queries go on', async () => {
+  const sluice = await spawnCapped(384);
+  await sluice.createSource('shop');
+  await sluice.send('shop', { text: 'x'.repeat(24 * MB) });
+  const query = '{ event(id: 1) { payload } }';
+  const head = `GET /graphql?${new URLSearchParams({ query })} HTTP/1.1\r\nhost: x\r\nauthorization: ${sluice.token}\r\n\r\n`;
+  const stalled = await Promise.all(Array.from({ length: 30 }, () => rawConnection(sluice.url)));
+  for (const { socket } of stalled) socket.once('data', () => socket.pause()).write(head);
+  await Promise.all(stalled.map(({ socket, closed }) => Promise.race([once(socket, 'data'), closed])));
+  expect((await sluice.request(query)).errors).toMatchObject([{ extensions: { code: 'OVERLOADED' } }]);
+  expect(await sluice.query('{ event(id: 1) { id } }')).toEqual({ id: '1' });
+  for (const { socket } of stalled) socket.destroy();
+  await expect.poll(async () => (await sluice.request(query)).errors).toBeUndefined();
+});
+
+test('events made of tiny objects are refused past a limit, and below it several fit at once', async () => {
+  const sluice = await spawnCapped(384);
+  await sluice.createSource('shop');
+  const statuses = (count) => {
+    const body = `{"list":[${'{},'.repeat(count)}{}]}`;
+    return Promise.all([1, 2, 3].map(async () => (await sluice.send('shop', body)).status));
+  };
+  expect(await statuses(8 * MB)).toEqual([413, 413, 413]);
+  expect(await statuses(999_990)).toEqual([202, 202, 202]);
 });
 
 test('a query that repeats a costly field is cut short', async () => {

@@ -27,6 +27,14 @@ export const ELEMENTS: Record<ColumnType, Element> = {
   text: { name: 'text', oid: TEXT, write: (buffer, value, offset) => offset + buffer.write(String(value), offset) },
 };
 
+/** Throws now for what `binaryArray` would throw for later, halfway through a batch and with the connection corked. */
+export function checkRange({ type, values }: ArrayParameter): void {
+  if (type !== 'int') return;
+  for (const value of values) {
+    if (Math.abs(Number(value)) >= 2 ** 63) throw new RangeError(`${value} is too large for an integer column.`);
+  }
+}
+
 /** The most bytes that the array can take. Measuring its text exactly would cost more than writing it. */
 export function roomFor({ values }: ArrayParameter): number {
   let room = 20;

@@ -11,7 +11,7 @@ import {
   type Reader,
   type Writer,
 } from './database.js';
-import { ELEMENTS, roomFor } from './postgresArrays.js';
+import { checkRange, ELEMENTS, roomFor } from './postgresArrays.js';
 import { runBatch, type Statement } from './postgresBatch.js';
 
 /** The room for bulk writes that wait for the next round trip. */
@@ -122,6 +122,7 @@ export class PostgresWriter implements Writer {
   async #bulk({ text, columns }: { text: string; columns: Column<never>[] }, rows: readonly unknown[]): Promise<void> {
     if (rows.length === 0) return;
     const arrays = columns.map(({ type, read }) => ({ type, values: (rows as never[]).map(read) }));
+    arrays.forEach(checkRange);
     this.#waiting.push(statementOf(text, arrays));
     this.wrote = true;
     for (const array of arrays) this.#waitingSize += roomFor(array);

@@ -78,6 +78,15 @@ test('a bulk write that the database refuses fails its own job only, however lat
   expect(keys.sort()).toEqual(['afalse', 'atrue', 'bfalse', 'btrue']);
 });
 
+test('a number that fits no column takes no other job with it', async () => {
+  const store = await open();
+  const job = (duration) => store.journal.run(async (tx) => tx.log({ type: 'POLL_FAILED', duration }));
+  for (const duration of [2 ** 63, -Infinity]) {
+    const [before, , after] = await Promise.allSettled([1, duration, 2].map(job));
+    expect([before.status, after.status]).toEqual(['fulfilled', 'fulfilled']);
+  }
+});
+
 test('a transaction reads its own bulk writes, and a job that throws leaves none of them', async () => {
   const store = await open();
   const rows = [

@@ -25,6 +25,8 @@ test.each([
 test.each([
   ['a field is renamed, then hashed', [{ jsonata: '{ "who": userId }' }, { hash: 'who' }], CALL, undefined],
   ['a number is only a part of another', [{ template: 'total: 170' }], { userId: 7 }, undefined],
+  ['refPointer picks the id', [{ template: 'a: 1' }], { issue: 'ada', userId: 'ada' }, undefined],
+  ['refPointer picks an order, which stays', [{ template: 'a: 1' }], { issue: 'order-1', userId: 'ada' }, 'order-1'],
   ['a number is kept', [{ template: 'who: {{ .userId }}' }], { userId: 7 }, '7'],
 ])('ce-subject follows the body when %s', async (_, steps, event, subject) => {
   const { sluice, receiver } = await withWebhook({ steps });

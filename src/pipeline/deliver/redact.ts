@@ -1,8 +1,8 @@
 // An event's reference and summary quote its payload, and travel beside the body. They must not undo a step.
 import type { Message } from '../../destinations/contract.js';
-import type { IntegrationDefinition, SourceDefinition } from '../../model/definitions.js';
+import type { HttpConfiguration, IntegrationDefinition, SourceDefinition } from '../../model/definitions.js';
 import { idText, type Description, type StoredEvent } from '../../model/event.js';
-import type { Json } from '../../model/json.js';
+import { child, valueAt, type Json } from '../../model/json.js';
 import type { Payload } from '../../model/payload.js';
 import { describeEvent } from '../../sources/github/describe.js';
 import { fromJson, pointersOf } from '../../sources/http/describe.js';
@@ -34,16 +34,24 @@ function redactionOf(definition: IntegrationDefinition): Enrichment {
   return redaction;
 }
 
-function holds(value: Json, ref: string): boolean {
+function holds(value: Json | undefined, ref: string): boolean {
   if (typeof value === 'object' && value !== null) return Object.values(value).some((item) => holds(item, ref));
   const text = idText(value);
   return text !== null && storedRef(text) === ref;
 }
 
-/** Whether the steps left the reference out of the body. A CloudEvent's own subject is the sender's to give. */
-function isLeftOut({ issueRef, attributes }: StoredEvent, before: Payload, body: Payload): boolean {
-  if (issueRef === null || issueRef === attributes?.subject) return false;
-  return !holds(body.exact, issueRef) && holds(before.exact, issueRef);
+/** A reference that `refPointer` picks names a thing, such as an order, unless it is also the person's id. */
+function namesThing(configuration: HttpConfiguration, payload: Json, ref: string): boolean {
+  const pointer = pointersOf(configuration).ref;
+  const person = ['userId', 'anonymousId'].map((key) => child(payload, key) ?? null);
+  return pointer !== null && holds(valueAt(payload, ...pointer), ref) && !holds(person, ref);
+}
+
+/** Whether the steps left a person's id out of the body. A CloudEvent's own subject is the sender's to give. */
+function isLeftOut(configuration: HttpConfiguration, event: StoredEvent, before: Payload, body: Payload): boolean {
+  const { issueRef, attributes } = event;
+  if (issueRef === null || issueRef === attributes?.subject || holds(body.exact, issueRef)) return false;
+  return holds(before.exact, issueRef) && !namesThing(configuration, before.exact, issueRef);
 }
 
 /** The message with its event described anew, as the integration's steps leave it. */
@@ -58,6 +66,6 @@ export function redacted(catalog: Catalog, integration: IntegrationDefinition, m
   const described = { ...event, ...(isSame ? null : describe(source, event, left)) };
   // A reference that is still the stored one may have come along a chain, from a field that `left` no longer has.
   const before = described.issueRef === event.issueRef ? event.payload : left;
-  if (source.type === 'http' && isLeftOut(described, before, body)) described.issueRef = null;
+  if (source.type === 'http' && isLeftOut(source.configuration, described, before, body)) described.issueRef = null;
   return { ...message, event: described };
 }

@@ -144,9 +144,12 @@ async function play(start, seed) {
     const faults = { lost: surplus(visible, events), invented: surplus(events, rig.truth()) };
     expect(faults, source).toEqual({ lost: [], invented: [] });
   }
-  const polled = await verdictsOf(rig, 'polled');
-  expect(surplus(polled, await verdictsOf(rig, 'main'))).toEqual([]);
-  expect(new Set(polled.map((line) => line.split(': ')[1])).size).toBe(2);
+  // The sources need not hold the same events: one may catch an edit that is overwritten before the other looks.
+  const verdicts = new Set([...(await verdictsOf(rig, 'polled')), ...(await verdictsOf(rig, 'main'))]);
+  const judged = [...verdicts].map((line) => line.split(': '));
+  const marks = judged.map(([mark]) => mark);
+  expect(surplus(marks, [...new Set(marks)]), 'judged in two ways').toEqual([]);
+  expect(new Set(judged.map(([, rule]) => rule)).size).toBe(2);
   expect(waited).toBeGreaterThan(0);
   await rig.sluice.close();
 }

@@ -26,8 +26,10 @@ export type Failure =
   | 'failed'
   /** It was sent, and may have been acted on, but the answer never came: a timeout, 504, a reply that broke off. */
   | 'unanswered'
-  /** The destination is at fault: no connection, 408, 425, 429, 502, 503, a missing secret. */
+  /** The destination is at fault: a closed connection, 408, 425, 429, 502, 503. */
   | 'unavailable'
+  /** Nothing was sent, so the message cannot be at fault: no connection, a missing secret. */
+  | 'unreached'
   /** 410: the destination wants no more. */
   | 'gone';
 
@@ -67,8 +69,7 @@ export interface OutboundResponse extends Reply {
 export interface NoResponse {
   /** Why. It holds no part of the address. */
   error: string;
-  /** Set when the request was sent, and the time ran out while waiting for the answer. */
-  isLate?: boolean;
+  kind: Extract<Failure, 'unanswered' | 'unavailable' | 'unreached'>;
 }
 
 /** Makes POST requests to the addresses that the operator allows. It follows no redirect. */

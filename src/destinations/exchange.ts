@@ -75,17 +75,27 @@ export class Exchange implements Dispatcher.DispatchHandler {
   }
 
   #timeOut(): void {
-    // undici starts a request only on an open connection, and writes a buffer in the same step.
-    const wasSent = this.#controller !== undefined;
-    this.#timedOut = new OutboundError(wasSent ? `No answer within ${this.#request.timeout / 1000} s.` : NOT_CONNECTED);
-    this.#finish(this.#timedOut, wasSent);
+    const late = `No answer within ${this.#request.timeout / 1000} s.`;
+    this.#timedOut = new OutboundError(this.#controller ? late : NOT_CONNECTED);
+    this.#finish(this.#timedOut);
     this.#controller?.abort(this.#timedOut);
   }
 
+  #kindOf(error: NodeJS.ErrnoException | null): NoResponse['kind'] {
+    // undici starts a request only on an open connection, and writes a buffer in the same step.
+    if (this.#controller) return this.#timedOut ? 'unanswered' : 'unavailable';
+    // It would refuse this request every time, so that has to count against it.
+    return error?.code === 'UND_ERR_INVALID_ARG' ? 'unavailable' : 'unreached';
+  }
+
   /** Once the status has arrived it stands, whatever becomes of the body: a message that was taken is not sent again. */
-  #finish(error: Error | null, isLate = false): void {
+  #finish(error: Error | null): void {
     clearTimeout(this.#deadline);
-    if (!this.#head) return this.#resolve({ error: error ? causeOf(error) : 'The response had no status.', isLate });
+    if (!this.#head)
+      return this.#resolve({
+        kind: this.#kindOf(error),
+        error: error ? causeOf(error) : 'The response had no status.',
+      });
     const cut = this.#room < 0 ? 'too-large' : error && 'interrupted';
     this.#resolve({ status: this.#head.status, headers: this.#head.headers, body: Buffer.concat(this.#chunks), cut });
   }

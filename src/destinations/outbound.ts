@@ -51,7 +51,7 @@ export function createOutbound(policy: AddressPolicy): Outbound {
   let closed = false;
   return {
     async post(request) {
-      if (closed) return { error: 'Sluice is stopping.' };
+      if (closed) return { kind: 'unreached', error: 'Sluice is stopping.' };
       const agent = await (loading ??= createAgent(refusalOf));
       const { origin, path, headers, body } = request;
       return new Promise((resolve) => {

@@ -4,13 +4,16 @@ import { STATUS_CODES } from 'node:http';
 import { InputError, messageOf } from '../model/errors.js';
 import type { Failure, NoResponse, OutboundResponse, Outcome, Sender } from './contract.js';
 
-const UNAVAILABLE = new Set([408, 425, 429, 502, 503]);
+/** Cloudflare answers 521 to 523 when it cannot reach the receiver, and 524 when the receiver is too slow. */
+const UNAVAILABLE = new Set([408, 425, 429, 502, 503, 521, 522, 523]);
+const UNANSWERED = new Set([504, 524]);
 /** Client errors that a change to the address, a credential or the receiver's state can cure. */
 const CURABLE = new Set([401, 402, 403, 404, 405, 407, 409, 421, 423, 424, 426]);
 
 const CHECK_CREDENTIALS = 'Check the credentials and the signing key.';
 const ANSWER_SOONER = 'have the receiver answer before it does the work.';
 const TOO_SLOW = `It may have been acted on. Raise the integration's delivery.timeout, or ${ANSWER_SOONER}`;
+const PROXY_GAVE_UP = `It may have been acted on. Raise the timeout of the proxy that gave up, or ${ANSWER_SOONER}`;
 const ADVICE: Record<number, string> = {
   401: CHECK_CREDENTIALS,
   403: CHECK_CREDENTIALS,
@@ -19,12 +22,13 @@ const ADVICE: Record<number, string> = {
   410: 'It wants no more deliveries.',
   413: 'Make the payload smaller with a step.',
   429: "Lower the integration's rate or concurrency.",
-  504: `It may have been acted on. Raise the timeout of the proxy that gave up, or ${ANSWER_SOONER}`,
+  504: PROXY_GAVE_UP,
+  524: PROXY_GAVE_UP,
 };
 
 function failureOf(status: number): Failure {
   if (status === 410) return 'gone';
-  if (status === 504) return 'unanswered';
+  if (UNANSWERED.has(status)) return 'unanswered';
   if (UNAVAILABLE.has(status)) return 'unavailable';
   return status >= 400 && status < 500 && !CURABLE.has(status) ? 'rejected' : 'failed';
 }
@@ -40,8 +44,8 @@ export function parseRetryAfter(header: string, now: number): number | undefined
 
 export function outcomeOf(result: OutboundResponse | NoResponse, advice?: string): Outcome {
   if ('error' in result) {
-    if (result.isLate) return { kind: 'unanswered', status: null, message: `${result.error} ${TOO_SLOW}` };
-    return { kind: 'unavailable', status: null, message: result.error };
+    const { kind, error } = result;
+    return { kind, status: null, message: kind === 'unanswered' ? `${error} ${TOO_SLOW}` : error };
   }
   const { status, headers } = result;
   if (status < 300) return { kind: 'delivered', status };
@@ -54,7 +58,7 @@ export function outcomeOf(result: OutboundResponse | NoResponse, advice?: string
 
 /**
  * Keeps a sender's promise never to reject. A destination that cannot be set up, for want of a secret say, is
- * unavailable: its deliveries wait until that is mended. A message that cannot be written is rejected.
+ * unreached: its deliveries wait until that is mended. A message that cannot be written is rejected.
  */
 export function guardedSender(build: () => Sender): Sender {
   let send: Sender;
@@ -62,7 +66,7 @@ export function guardedSender(build: () => Sender): Sender {
     send = build();
   } catch (error) {
     if (!(error instanceof InputError)) throw error;
-    const outcome: Outcome = { kind: 'unavailable', status: null, message: error.message };
+    const outcome: Outcome = { kind: 'unreached', status: null, message: error.message };
     return () => Promise.resolve(outcome);
   }
   return (message) => send(message).catch((error) => ({ kind: 'rejected', status: null, message: messageOf(error) }));

@@ -80,8 +80,8 @@ describe('a failure', () => {
   test.each([
     ['rejected', [400, 413, 415, 422]],
     ['failed', [301, 307, 401, 403, 404, 500]],
-    ['unavailable', [408, 425, 429, 502, 503]],
-    ['unanswered', [504]],
+    ['unavailable', [408, 425, 429, 502, 503, 521, 522, 523]],
+    ['unanswered', [504, 524]],
     ['gone', [410]],
   ])('is %s for %j, follows no redirect and quotes nothing', async (kind, statuses) => {
     const { receiver, send } = await webhook();
@@ -110,7 +110,7 @@ describe('a failure', () => {
     expect(parseRetryAfter(header, Date.UTC(1994, 10, 6, 8, 49))).toBe(wait);
   });
 
-  test('is unavailable while the receiver resets or is down, and ends when it is back', async () => {
+  test('is unavailable while the receiver resets, unreached while it is down, and ends when it is back', async () => {
     const { receiver, send } = await webhook();
     receiver.answerNext('reset');
     expect(await send()).toMatchObject({
@@ -119,7 +119,7 @@ describe('a failure', () => {
     });
     await receiver.goDown();
     const outcome = await send();
-    expect(outcome).toMatchObject({ kind: 'unavailable', status: null, message: expect.stringContaining('refused') });
+    expect(outcome).toMatchObject({ kind: 'unreached', status: null, message: expect.stringContaining('refused') });
     expect(outcome.message).not.toContain('127.0.0.1');
     await receiver.comeBack();
     expect((await send()).kind).toBe('delivered');
@@ -144,7 +144,7 @@ describe('a failure', () => {
     const url = `https://127.0.0.1:${(silent.address() as AddressInfo).port}`;
     const send = createWebhookSender({ type: 'webhook', url }, context);
     expect(await send(messageFor())).toMatchObject({
-      kind: 'unavailable',
+      kind: 'unreached',
       message: expect.stringContaining('No connection'),
     });
   });
@@ -155,7 +155,7 @@ describe('a failure', () => {
     const pending = send();
     await expect.poll(() => receiver.requests.length).toBe(1);
     await context.outbound.close();
-    expect([(await pending).kind, (await send()).kind]).toEqual(['unavailable', 'unavailable']);
+    expect([(await pending).kind, (await send()).kind]).toEqual(['unavailable', 'unreached']);
   });
 
   test('does not follow from a 2xx response whose body is huge or never ends', async () => {
@@ -171,7 +171,7 @@ describe('a failure', () => {
       const send = createWebhookSender({ type: 'webhook', url: `http://${host}:${receiver.port}` }, context);
       for (const outcome of [await send(messageFor()), await send(messageFor())]) {
         expect(outcome).toMatchObject({
-          kind: 'unavailable',
+          kind: 'unreached',
           message: expect.stringContaining('SLUICE_ALLOW_NETWORKS'),
         });
       }
@@ -190,7 +190,7 @@ describe('a failure', () => {
   ])('of the settings %j sends nothing, and says what to fix', async (destination, text) => {
     const { receiver, send } = await webhook(destination, { secrets: { bad: 'hidden\nhidden' } });
     const outcome = await send();
-    expect(outcome).toMatchObject({ kind: 'unavailable', message: expect.stringContaining(text) });
+    expect(outcome).toMatchObject({ kind: 'unreached', message: expect.stringContaining(text) });
     expect(outcome.message).not.toContain('hidden');
     expect(receiver.connections).toBe(0);
   });

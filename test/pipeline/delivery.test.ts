@@ -173,6 +173,31 @@ test('a lone delivery outlasts its attempts while the destination is down', asyn
   await expectStatuses(sluice, ['DELIVERED']);
 });
 
+test('an attempt that sent nothing is never used up, before the destination counts as down or after a restart', async () => {
+  let { sluice, receiver } = await withWebhook({ delivery: { retry: { ...QUICK_RETRY, attempts: 1 } } });
+  await receiver.goDown();
+  await sluice.send('in', { n: 1 });
+  const tries = async () => (await sluice.deliveries())[0]?.attemptCount;
+  await expect.poll(tries).toBeGreaterThan(3);
+  sluice = await sluice.restart();
+  const before = await tries();
+  await expect.poll(tries).toBeGreaterThan(before + 3);
+  await receiver.comeBack();
+  await expectStatuses(sluice, ['DELIVERED']);
+});
+
+test.each([504, 410])('a %i from the address before a change neither delays nor pauses the new one', async (status) => {
+  let answer;
+  const { sluice, receiver, configure } = await withWebhook({ delivery: { retry: { firstDelay: '1h' } } }, ({ path }) =>
+    path === '/new' ? 200 : new Promise((resolve) => (answer = resolve)),
+  );
+  await sluice.send('in', { n: 1 });
+  await expect.poll(() => receiver.requests).toHaveLength(1);
+  await sluice.apply(configure({ destination: { type: 'webhook', url: `${receiver.url}/new` } }));
+  answer({ status, headers: { 'retry-after': '3600' } });
+  await expectStatuses(sluice, ['DELIVERED']);
+});
+
 test.each([
   ['hang', 1],
   ['hang', 4],

@@ -10,6 +10,10 @@ export function requestedDelay(outcome: Outcome): number {
   return outcome.kind === 'delivered' ? 0 : Math.min(outcome.retryAfter ?? 0, DAY);
 }
 
+function probeDelay(options: Options, probes: number): number {
+  return Math.min(backoff(options, probes), LONGEST_PROBE_DELAY);
+}
+
 /** Tells a destination that is down from a delivery that it cannot take, and says when to probe one that is down. */
 export class Breaker {
   isDown = false;
@@ -38,13 +42,22 @@ export class Breaker {
     this.pausedUntil = Math.max(this.pausedUntil, Date.now() + requestedDelay(outcome));
     this.#streak++;
     if (!this.isDown) this.#suspects.add(attempt.deliveryId);
-    this.isDown ||= (outcome.kind === 'unavailable' ? this.#streak : this.#suspects.size) >= STREAK;
+    const isOutage = outcome.kind === 'unavailable' || outcome.kind === 'unreached';
+    this.isDown ||= (isOutage ? this.#streak : this.#suspects.size) >= STREAK;
     if (this.isDown) {
       // Attempts that were already under way fail together, and count as one probe.
       if (attempt.startedAt >= this.nextProbeAt) this.#probes++;
-      this.nextProbeAt = attempt.startedAt + Math.min(backoff(options, this.#probes), LONGEST_PROBE_DELAY);
+      this.nextProbeAt = attempt.startedAt + probeDelay(options, this.#probes);
       this.welcomesFresh = !attempt.isFirst;
     }
     return false;
+  }
+
+  /** When to try again after a failure that has been recorded and is put down to an outage. Null for any other. */
+  probeAfter({ kind }: Outcome, options: Options, now: number): number | null {
+    // What may have been acted on may have been paid for, so it is never a free probe. What was not sent always is.
+    if (kind === 'unanswered') return null;
+    if (this.isDown) return this.nextProbeAt;
+    return kind === 'unreached' ? now + probeDelay(options, 1) : null;
   }
 }

@@ -148,6 +148,7 @@ export class Lane {
 
   async #deliver(taken: Delivery): Promise<void> {
     this.#taken.set(taken.id, false);
+    const target = this.#target;
     let latest: Delivery | undefined;
     try {
       latest = await this.lease.during(() => this.#attempt(taken));
@@ -156,6 +157,9 @@ export class Lane {
         this.#tools.log.error({ error: messageOf(error) }, 'A delivery was interrupted');
       latest = { ...taken, dueAt: Date.now() + 1000 };
     }
+    // It was out when `reconfigure` hurried the others.
+    if (latest && latest.attempts > taken.attempts && target !== this.#target)
+      latest = { ...latest, dueAt: Date.now() };
     if (this.#taken.get(taken.id)) this.#discarded.add(taken.id);
     this.#taken.delete(taken.id);
     this.#backlog.putBack(taken, latest);
@@ -189,19 +193,18 @@ export class Lane {
     // Only now is it known when the rate has room again, and the answer may be long in coming.
     if (options.rate) this.#worker.wake();
     this.#send ??= createSender(this.#tools, this.#integration, lease);
+    // If the destination is changed meanwhile, the answer says nothing about the new one, which has another breaker.
+    const breaker = this.#breaker;
     this.#sending++;
     const outcome = await (message ? this.#send(message) : Promise.resolve(NO_BODY)).finally(() => this.#sending--);
     const now = Date.now();
-    const breaker = this.#breaker;
     if (breaker.record(outcome, { deliveryId: taken.id, isFirst: taken.attempts === 0, startedAt }, options))
       this.#backlog.hurry(now);
-    if (outcome.kind === 'gone') await this.#pause(outcome.message);
+    if (outcome.kind === 'gone' && breaker === this.#breaker) await this.#pause(outcome.message);
     this.#worker.wake();
 
     const tried = { ...delivery, attempts: delivery.attempts + 1, sealed: 1 as const };
-    // What may have been acted on may have been paid for, so it is never a free probe.
-    const isProbe = breaker.isDown && outcome.kind !== 'unanswered';
-    const after = afterAttempt(tried, outcome, options, now, isProbe ? breaker.nextProbeAt : null);
+    const after = afterAttempt(tried, outcome, options, now, breaker.probeAfter(outcome, options, now));
     const attempt = {
       lease,
       delivery: after,

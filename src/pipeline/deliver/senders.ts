@@ -1,6 +1,6 @@
 // Gives each integration the function that makes one attempt, including those that lead back into a source.
 import { secretsNamed } from '../../config/references.js';
-import type { Message, Outbound, Outcome, Reply, Sender } from '../../destinations/contract.js';
+import type { Failure, Message, Outbound, Outcome, Reply, Sender } from '../../destinations/contract.js';
 import { createSlackSender } from '../../destinations/slack.js';
 import { createWebhookSender } from '../../destinations/webhook.js';
 import { InputError, messageOf } from '../../model/errors.js';
@@ -22,7 +22,7 @@ export interface SenderTools extends Core {
 
 const TOO_MANY_HOPS = `It has passed between sources ${LIMITS.hops} times, which is the limit. Is there a loop?`;
 
-function failure(kind: 'rejected' | 'unavailable', message: string): Outcome {
+function failure(kind: Failure, message: string): Outcome {
   return { kind, status: null, message };
 }
 
@@ -42,7 +42,7 @@ function chainTo(tools: SenderTools, name: string): Sender {
     const { eventType, occurredAt, attributes, issueRef, summary, hops, payload } = message.event;
     const target = tools.catalog.sources.named(name);
     if (hops >= LIMITS.hops) return failure('rejected', TOO_MANY_HOPS);
-    if (!target?.definition.enabled) return failure('unavailable', `The source "${name}" is disabled.`);
+    if (!target?.definition.enabled) return failure('unreached', `The source "${name}" is disabled.`);
     // The first summary may quote what a step or the target's enrichment has removed.
     const describe: IncomingEvent['describe'] = (stored) => ({
       issueRef,

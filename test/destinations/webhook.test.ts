@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import { createServer, type AddressInfo } from 'node:net';
 import { HTTP } from 'cloudevents';
 import { Webhook } from 'standardwebhooks';
-import { describe, expect, onTestFinished, test } from 'vitest';
+import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { parseRetryAfter } from '../../src/destinations/outcome.js';
 import { newSigningKey } from '../../src/destinations/signing.js';
 import { createWebhookSender } from '../../src/destinations/webhook.js';
@@ -127,7 +127,10 @@ describe('a failure', () => {
 
   test('comes at the deadline when the receiver hangs', async () => {
     const { receiver, send } = await webhook({}, { timeout: 500 });
-    receiver.answer('hang');
+    // Time passes only once the request has arrived, however long connecting takes.
+    vi.useFakeTimers({ toFake: ['setTimeout', 'clearTimeout'] });
+    onTestFinished(() => void vi.useRealTimers());
+    receiver.answer(() => (vi.advanceTimersByTime(500), 'hang'));
     expect(await send()).toEqual({
       kind: 'unanswered',
       status: null,

@@ -1,6 +1,7 @@
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { MOST_BACKTESTS } from '../../src/actions/backtest.js';
 import { CallCounter } from '../../src/actions/callCounter.js';
+import { inOneBatch } from '../pipeline/setUp.js';
 import { by, byUser, startShop } from './support.js';
 
 const FLIPS = '{ nodes { event { id } reason } pageInfo { hasNextPage endCursor } }';
@@ -127,11 +128,8 @@ test('the calls estimated for an integration are those that it really makes', as
   const steps = [{ jsonata: 'user.login = "mute" ? null : $' }];
   await shop.addIntegration({ name: 'crm', guards, steps, destination: { type: 'source', source: 'sink' } });
   await shop.receiveBackfill(by('old'));
-  await shop.receive([
-    ...['a', 'a', 'a', 'b', 'c', 'd'].map((userId) => by('ann', { userId })),
-    by('mute'),
-    by('ci[bot]'),
-  ]);
+  const byAnn = ['a', 'a', 'a', 'b', 'c', 'd'].map((userId) => by('ann', { userId }));
+  await inOneBatch(() => shop.receive([...byAnn, by('mute'), by('ci[bot]')]));
   const statuses = async () => (await shop.deliveries()).map(({ status }) => String(status)).sort();
   await expect.poll(statuses).toEqual(['DELIVERED', 'DELIVERED', 'HELD', 'HELD']);
 

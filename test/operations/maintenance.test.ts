@@ -82,21 +82,24 @@ test('a backup taken while events pour in is of one moment', async () => {
   await sluice.createSource('shop');
   const batch = Array.from({ length: 5 }, () => ({ text: 'x'.repeat(2000) }));
   await sluice.send('shop', Array.from({ length: 200 }, () => batch).flat());
-  const file = join(scratchFolder(), 'backup.db');
-  const backup = runSluice(['backup', file], sluice.environment);
-  while (backup.child.exitCode === null) await sluice.send('shop', batch);
-  expect(await backup.exited).toMatchObject({ code: 0 });
+  let found;
+  // A backup that no write overlapped shows nothing, so another is taken.
+  do {
+    const file = join(scratchFolder(), 'backup.db');
+    const backup = runSluice(['backup', file], sluice.environment);
+    while (backup.child.exitCode === null) await sluice.send('shop', batch);
+    expect(await backup.exited).toMatchObject({ code: 0 });
 
-  const copy = new Sqlite(file, { readonly: true });
-  const found: any = copy
-    .prepare(
-      'SELECT "lastEvent", "lastActivity", (SELECT count(*) FROM "Event") AS events, (SELECT count(*) FROM "Activity") AS entries FROM "State"',
-    )
-    .get();
-  copy.close();
-  expect(found).toMatchObject({ events: found.lastEvent, entries: found.lastActivity });
-  expect(found.events).toBeGreaterThanOrEqual(1000);
-  expect(found.events).toBeLessThan(sluice.app.store.journal.state.lastEvent);
+    const copy = new Sqlite(file, { readonly: true });
+    found = copy
+      .prepare(
+        'SELECT "lastEvent", "lastActivity", (SELECT count(*) FROM "Event") AS events, (SELECT count(*) FROM "Activity") AS entries FROM "State"',
+      )
+      .get();
+    copy.close();
+    expect(found).toMatchObject({ events: found.lastEvent, entries: found.lastActivity });
+    expect(found.events).toBeGreaterThanOrEqual(1000);
+  } while (found.events === sluice.app.store.journal.state.lastEvent);
 });
 
 test('verifying a copy finds a single changed value', async () => {

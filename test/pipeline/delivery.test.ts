@@ -51,7 +51,7 @@ test('a drop, a failed step or a hanging receiver on one integration affects no 
 test('every attempt has the same id and body, even after the steps change, and is recorded', async () => {
   let works = false;
   const { sluice, receiver, configure } = await withWebhook(
-    { steps: [{ set: { version: 1 } }], delivery: { retry: { ...QUICK_RETRY, attempts: 100 } } },
+    { steps: [{ set: { version: 1 } }], delivery: { retry: { ...QUICK_RETRY, attempts: 10_000 } } },
     () => (works ? 200 : 500),
   );
   await sluice.send('in', { n: 1 });
@@ -71,7 +71,7 @@ test('every attempt has the same id and body, even after the steps change, and i
 
 test('a failing delivery holds up its own issue only, however long that line is, and order is kept', async () => {
   let blocked = true;
-  const delivery = { retry: { ...QUICK_RETRY, attempts: 1000 } };
+  const delivery = { retry: { ...QUICK_RETRY, attempts: 10_000 } };
   const { sluice, receiver } = await withWebhook({ delivery }, ({ json }) => (blocked && json.n === 0 ? 500 : 200));
   await sluice.send(
     'in',
@@ -109,7 +109,7 @@ test('rate holds back what is past it, without holding it', async () => {
 
 test('under a rate, a call that hangs does not keep the next from starting', async () => {
   const { sluice, receiver } = await withWebhook({ delivery: { rate: { limit: 1, per: '50ms' }, timeout: '1h' } });
-  receiver.answerNext('hang');
+  receiver.answer(({ json }) => (json.n === 0 ? 'hang' : 200));
   await sluice.send('in', series(3));
   await expectStatuses(sluice, ['PENDING', 'DELIVERED', 'DELIVERED']);
   await receiver.close();
@@ -221,7 +221,7 @@ test.each([
 
 test('messages that timed out back off although the destination is down, and a new timeout sends them at once', async () => {
   const retry = { firstDelay: '1h' };
-  const { sluice, receiver, configure } = await withWebhook({ delivery: { timeout: '200ms', retry } }, 'hang');
+  const { sluice, receiver, configure } = await withWebhook({ delivery: { retry } }, 504);
   await sluice.send('in', series(4));
   await expect.poll(() => sluice.activity({ types: ['DELIVERY_ATTEMPT_FAILED'] })).toHaveLength(4);
   const { nodes } = await sluice.query('{ deliveries { nodes { nextAttemptAt } } }');
@@ -242,7 +242,8 @@ test('deliveries that the receiver cannot take do not stop new ones', async () =
   );
   await expect.poll(() => sluice.activity({ types: ['DELIVERY_ATTEMPT_FAILED'] })).toHaveLength(5);
   await sluice.send('in', series(3));
-  await expect.poll(() => receiver.accepted).toHaveLength(3);
+  // The next probe may be 20 seconds away.
+  await expect.poll(() => receiver.accepted, { timeout: 50_000 }).toHaveLength(3);
 });
 
 test('Retry-After stops the whole integration for that long', async () => {

@@ -1,4 +1,4 @@
-import { expect } from 'vitest';
+import { expect, vi } from 'vitest';
 import { startReceiver, type Responder } from '../fakes/receiver.js';
 import { startSluice } from '../support/server.js';
 
@@ -33,6 +33,12 @@ export function expectStatuses(sluice, statuses) {
   return expect
     .poll(async () => (await sluice.deliveries()).sort((one, other) => one.id - other.id).map(({ status }) => status))
     .toEqual(statuses);
+}
+
+/** A batch of decisions ends after some milliseconds, and a short debounce could close before the next. Here none does. */
+export async function inOneBatch(work) {
+  const clock = vi.spyOn(performance, 'now').mockReturnValue(performance.now());
+  await work().finally(() => clock.mockRestore());
 }
 
 /** Calls releaseDeliveries, retryDeliveries or discardDeliveries, and returns the count. */

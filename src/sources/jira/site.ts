@@ -71,8 +71,9 @@ export class Site {
 }
 
 function authenticationFor(credential: string, cloud: boolean): Config['authentication'] {
-  // A personal access token is a bearer token, which jira.js knows only under this name.
-  if (!cloud && /^[!-~]+$/.test(credential)) return { oauth2: { accessToken: credential } };
+  // A personal access token is a bearer token, which jira.js knows only under this name. It holds no address.
+  if (!cloud && /^[!-~]+$/.test(credential) && !credential.includes('@'))
+    return { oauth2: { accessToken: credential } };
   const [, email, apiToken] = /^([^:]+):(.+)$/.exec(credential) ?? [];
   if (cloud && email && apiToken) return { basic: { email, apiToken } };
   const form = cloud ? 'Jira Cloud must be email:token' : 'Jira Data Center must be a personal access token';

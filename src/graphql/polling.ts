@@ -9,8 +9,8 @@ import { EventRef, SourceRef } from './refs.js';
 import { ABOUT_EDIT } from './sourceMutations.js';
 import { attempt, resultType } from './userErrors.js';
 
-const FaultRef = builder.enumType('PollFault', {
-  description: 'The ways in which a poll fails.',
+export const FaultRef = builder.enumType('PollFault', {
+  description: "The ways in which a poll or a webhook's look-up fails.",
   values: {
     UNAUTHORIZED: { value: 'unauthorized', description: 'The credential was rejected, or lacks access.' },
     NOT_FOUND: { value: 'not-found', description: 'The owner, repository, project or API was not found.' },
@@ -58,7 +58,7 @@ const StatusRef = builder.enumType('SourceStatus', {
     },
     FAILING: {
       value: 'failing',
-      description: 'Its last poll failed, wholly or for some repositories, or webhooks wait for a look-up that fails.',
+      description: 'Its last poll failed, wholly or for some repositories, or webhooks wait because of a failure.',
     },
     DISABLED: { value: 'disabled', description: 'It is disabled or deleted.' },
   } as const satisfies Record<string, { value: Health['status']; description: string }>,
@@ -71,7 +71,7 @@ const HealthRef = builder.objectRef<Health & { sourceId: number }>('SourceHealth
     message: t.exposeString('message', { description: 'For people, such as "GitHub: token rejected".' }),
     polled: t.exposeBoolean('polled', { description: 'Whether it has all that polling needs.' }),
     waitingWebhooks: t.exposeInt('waitingWebhooks', {
-      description: 'Webhooks that are on disk, and become events once the service answers a look-up.',
+      description: 'How many webhooks are on disk and not yet events. The `waitingWebhooks` query lists them.',
     }),
     lastPoll: t.expose('lastPoll', { type: PollLogRef, nullable: true, description: 'Its latest poll.' }),
     lastEvent: t.field({

@@ -23,5 +23,6 @@ import './secret.js';
 import './source.js';
 import './sourceMutations.js';
 import './traffic.js';
+import './waitingWebhook.js';
 
 export const schema: GraphQLSchema = enforceRoles(builder.toSchema());

@@ -9,13 +9,20 @@ export type Place = Pick<WaitingWebhook, 'sourceId' | 'position' | 'key'>;
 /** `untried` have had no look-up but the one at their arrival, which another webhook's failure may have ruled out. */
 export type Which = 'any' | 'untried';
 
-/** Puts it last. False when it is there already. */
+// One that Sluice cannot store is set aside: it loses its item, and so holds up no other.
+const IS_SET_ASIDE = `(coalesce(fault, '') = 'internal' AND item IS NULL)`;
+/** Its parameter is a time. One that is set aside rests if it failed later than that. */
+const IS_DUE = `(NOT ${IS_SET_ASIDE} OR "failedAt" <= ?)`;
+
+/** Puts it last. False when it is there already, unless that copy could not be stored: this one then replaces it. */
 export async function addWaiting(sql: Writer, webhook: Omit<WaitingWebhook, 'position'>): Promise<boolean> {
   const { sourceId, key, item, receivedAt, failedAt, fault, message, request } = webhook;
   const added = await sql.run(
     `INSERT INTO "WaitingWebhook" ("sourceId", position, key, item, "receivedAt", "failedAt", fault, message, request)
      VALUES (?, (SELECT coalesce(max(position), 0) + 1 FROM "WaitingWebhook" WHERE "sourceId" = ?), ?, ?, ?, ?, ?, ?, ?)
-     ON CONFLICT ("sourceId", key) DO NOTHING`,
+     ON CONFLICT ("sourceId", key) DO UPDATE SET item = excluded.item, "failedAt" = excluded."failedAt",
+       fault = excluded.fault, message = excluded.message, request = excluded.request
+     WHERE "WaitingWebhook".fault = 'internal'`,
     sourceId,
     sourceId,
     key,
@@ -34,9 +41,9 @@ export async function isItemWaiting(sql: Reader, sourceId: number, item: string)
   return (await sql.all(statement, sourceId, item)).length > 0;
 }
 
-export async function sourcesWithWaiting(sql: Reader): Promise<number[]> {
-  const rows = await sql.all<{ sourceId: number }>('SELECT DISTINCT "sourceId" FROM "WaitingWebhook"');
-  return rows.map(({ sourceId }) => sourceId);
+export async function sourcesWithWaiting(sql: Reader, failedBy: number): Promise<number[]> {
+  const statement = `SELECT DISTINCT "sourceId" FROM "WaitingWebhook" WHERE ${IS_DUE}`;
+  return (await sql.all<{ sourceId: number }>(statement, failedBy)).map(({ sourceId }) => sourceId);
 }
 
 /** The first after this position that waits behind no other of its item. */
@@ -45,12 +52,27 @@ export async function nextWaiting(
   sourceId: number,
   after: number,
   which: Which,
+  failedBy: number,
 ): Promise<WaitingWebhook | null> {
   const untried = which === 'untried' ? 'AND coalesce("failedAt", 0) <= "receivedAt"' : '';
-  const statement = `SELECT * FROM "WaitingWebhook" AS w WHERE "sourceId" = ? AND position > ? ${untried} AND NOT EXISTS (
+  const statement = `SELECT * FROM "WaitingWebhook" AS w WHERE "sourceId" = ? AND position > ? AND ${IS_DUE} ${untried}
+    AND NOT EXISTS (
       SELECT 1 FROM "WaitingWebhook" AS e WHERE e."sourceId" = w."sourceId" AND e.item = w.item AND e.position < w.position)
     ORDER BY position LIMIT 1`;
-  return (await sql.all<WaitingWebhook>(statement, sourceId, after))[0] ?? null;
+  return (await sql.all<WaitingWebhook>(statement, sourceId, after, failedBy))[0] ?? null;
+}
+
+/** The first after this position, and whether it waits behind another of its item. */
+export async function readWaiting(
+  sql: Reader,
+  sourceId: number,
+  after: number,
+): Promise<(WaitingWebhook & { isBehind: boolean }) | null> {
+  const statement = `SELECT *, (SELECT min(position) FROM "WaitingWebhook" AS e
+      WHERE e."sourceId" = w."sourceId" AND e.item = w.item) AS head
+    FROM "WaitingWebhook" AS w WHERE "sourceId" = ? AND position > ? ORDER BY position LIMIT 1`;
+  const [row] = await sql.all<WaitingWebhook & { head: number | null }>(statement, sourceId, after);
+  return row ? { ...row, isBehind: row.head !== null && row.head < row.position } : null;
 }
 
 export async function nextOfItem(
@@ -70,6 +92,20 @@ const AT_PLACE = 'WHERE "sourceId" = ? AND position = ? AND key = ?';
 export async function noteFailure(sql: Writer, place: Place, failure: LookUpFailure): Promise<void> {
   const statement = `UPDATE "WaitingWebhook" SET "failedAt" = ?, fault = ?, message = ? ${AT_PLACE}`;
   await sql.run(statement, failure.failedAt, failure.fault, failure.message, place.sourceId, place.position, place.key);
+}
+
+/** Follows `noteFailure` with an internal fault. */
+export async function setAside(sql: Writer, { sourceId, position, key }: Place): Promise<void> {
+  await sql.run(`UPDATE "WaitingWebhook" SET item = NULL ${AT_PLACE}`, sourceId, position, key);
+}
+
+/** Returns how many. */
+export function removeSetAside(sql: Writer, sourceId: number): Promise<number> {
+  return sql.run(`DELETE FROM "WaitingWebhook" WHERE "sourceId" = ? AND ${IS_SET_ASIDE}`, sourceId);
+}
+
+export function isSetAside({ fault, item }: WaitingWebhook): boolean {
+  return fault === 'internal' && item === null;
 }
 
 /** False when it had gone. */

@@ -7,28 +7,10 @@ import { copyToPostgres } from '../../src/store/copyToPostgres.js';
 import { EditPolledFiltersDocument } from '../generated/graphql.js';
 import { freshEnvironment, provider, scratchFolder } from '../support/database.js';
 import { startSluice } from '../support/server.js';
-import { drained, setUp, waiting } from './rig.js';
-import { startGitHub } from './services.js';
+import { change, outage, summaries, WRITERS } from './outage.js';
+import { drained, waiting } from './rig.js';
 
-const WRITERS = { include: [{ type: 'PAYLOAD', pointer: '/user/permission', pattern: 'write' }] };
 const CAN_WRITE = { field: 'user.permission', operator: 'equals', value: 'write' };
-
-const change = ({ sluice }, mutation) =>
-  sluice.mutate(`mutation { ${mutation}(input: { sourceId: "main" }) { userErrors { message } } }`);
-const summaries = async (rig) =>
-  (await rig.events()).map(({ eventType, issueRef, payload }) => `${eventType} ${issueRef} ${payload.user.permission}`);
-
-/** GitHub fails every look-up until `mend` is called. */
-async function outage(input: object = { filters: WRITERS }, fault = 'forbidden') {
-  const rig = await setUp(startGitHub(), input);
-  const { service, fake } = rig;
-  service.repository.collaborators = { ann: 'WRITE', bob: 'WRITE' };
-  fake.onQuery = ({ operation }) => (operation === 'Permissions' ? fault : undefined);
-  return Object.assign(rig, {
-    send: () => rig.deliver(service.webhooks(rig.secret)),
-    mend: () => void (fake.onQuery = () => {}),
-  });
-}
 
 describe('a GitHub webhook whose look-up fails', () => {
   test.each([

@@ -49,8 +49,18 @@ export function sealDelivered(vault: Vault, sourceId: number, { service, request
   return vault.seal(labelOf(sourceId), `${JSON.stringify({ service, headers })}\n${request.body.toString()}`);
 }
 
-export function openDelivered(vault: Vault, { sourceId, request, receivedAt }: WaitingWebhook): Delivered {
-  const text = vault.open(labelOf(sourceId), request);
+function decrypt(vault: Vault, { sourceId, request }: WaitingWebhook): string {
+  try {
+    return vault.open(labelOf(sourceId), request);
+  } catch (cause) {
+    // The database opens only with the right key, so that is not the reason.
+    throw new Error('Its copy on disk is damaged, and cannot be decrypted.', { cause });
+  }
+}
+
+export function openDelivered(vault: Vault, webhook: WaitingWebhook): Delivered {
+  const { receivedAt } = webhook;
+  const text = decrypt(vault, webhook);
   const end = text.indexOf('\n');
   const { service, headers } = JSON.parse(text.slice(0, end)) as { service: Service } & Pick<IngestRequest, 'headers'>;
   const delivered = readDelivered(service, { path: '', headers, body: Buffer.from(text.slice(end + 1)) });

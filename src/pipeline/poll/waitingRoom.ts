@@ -1,7 +1,7 @@
-import { SECOND } from '../../model/duration.js';
-import { messageOf } from '../../model/errors.js';
+import { DAY, MINUTE, SECOND } from '../../model/duration.js';
+import { messageOf, OverloadError } from '../../model/errors.js';
 import type { IncomingEvent } from '../../model/event.js';
-import { storable } from '../../model/text.js';
+import { storable, truncate } from '../../model/text.js';
 import { PollError } from '../../sources/contract.js';
 import { findRateLimit, saveRateLimit } from '../../store/polls.js';
 import type { Tx } from '../../store/tx.js';
@@ -11,6 +11,7 @@ import {
   nextWaiting,
   noteFailure,
   removeWaiting,
+  setAside,
   sourcesWithWaiting,
   type LookUpFailure,
   type WaitingWebhook,
@@ -30,11 +31,18 @@ import type { PassFault } from './report.js';
 const SCAN_INTERVAL = 2 * SECOND;
 const FIRST_DELAY = 250;
 const LONGEST_DELAY = 30 * SECOND;
+/** Between tries of a webhook that has been set aside. */
+const REST = MINUTE;
+/** Retention deletes only events. With no end to the wait, a token that nobody replaces would fill the disk. */
+const LONGEST_WAIT = 30 * DAY;
+const CAUSE_LENGTH = 500;
 
 type Failure = { fault: PassFault; message: string };
 
 const NO_FAILURE: LookUpFailure = { failedAt: null, fault: null, message: null };
-const OWN_FAILURE: Failure = { fault: 'internal', message: "The server's log has the cause." };
+
+/** Another replica, or a user's request, has stored or discarded it. */
+class Gone extends Error {}
 
 /** The work on one source's webhooks, which lasts until none is left. */
 interface Run {
@@ -57,7 +65,7 @@ export class WaitingRoom {
   readonly #stopping = new AbortController();
   /** The sources whose webhooks this process is working through. */
   readonly #releasing = new Map<number, { bell: Bell; done: Promise<void> }>();
-  /** The sources that had any at the last scan. Null before the first. */
+  /** The sources that had any at the last scan, apart from those that rest. Null before the first. */
   #occupied: Set<number> | null = null;
 
   constructor(core: Core, leases: Leases, ingest: Ingest, links: Links) {
@@ -113,6 +121,30 @@ export class WaitingRoom {
     return isNew ? { accepted: count, duplicates: 0 } : { accepted: 0, duplicates: count };
   }
 
+  /**
+   * Stores all that have come so far without a look-up, oldest first, and returns how many. It needs no lease: whoever
+   * removes a webhook stores it.
+   */
+  async endWait(source: Source): Promise<number> {
+    const { sql, journal } = this.#core.store;
+    // By the clock that dates the webhooks, which on PostgreSQL is the database's.
+    const askedAt = await journal.run((tx) => Promise.resolve(tx.now));
+    let count = 0;
+    try {
+      for (let after = 0; ;) {
+        this.#stopping.signal.throwIfAborted();
+        const webhook = await nextWaiting(sql, source.id, after, 'any', Number.MAX_SAFE_INTEGER);
+        if (!webhook || webhook.receivedAt > askedAt) return count;
+        after = webhook.position;
+        const outcome = await this.#store(source, webhook, this.#stopping.signal, ({ events }) => events);
+        if (outcome === 'stored') count++;
+        else if (outcome !== 'gone') await this.#noteFailure(source, webhook, outcome, true);
+      }
+    } finally {
+      this.#rouse();
+    }
+  }
+
   async stop(): Promise<void> {
     this.#stopping.abort();
     await this.#scanner.stop();
@@ -132,9 +164,9 @@ export class WaitingRoom {
     return lease && source && (source.definition.enabled || source.deleted) ? { source, lease } : null;
   }
 
-  async #scan(): Promise<number | null> {
+  async #scan(): Promise<number> {
     const { sql, shared } = this.#core.store;
-    this.#occupied = new Set(await sourcesWithWaiting(sql));
+    this.#occupied = new Set(await sourcesWithWaiting(sql, Date.now() - REST));
     for (const sourceId of this.#occupied) {
       if (this.#releasing.has(sourceId) || !this.#inHand(sourceId)) continue;
       const bell = new Bell();
@@ -145,7 +177,7 @@ export class WaitingRoom {
       });
       this.#releasing.set(sourceId, { bell, done });
     }
-    return shared ? SCAN_INTERVAL : null;
+    return shared ? SCAN_INTERVAL : REST;
   }
 
   /**
@@ -167,43 +199,78 @@ export class WaitingRoom {
     }
   }
 
-  /** Goes on until one fails, and gives its position. Null when none did. */
+  /** Goes on until one fails and is not set aside, and gives its position. Null when none did. */
   async #releaseAfter(run: Run, after: number, which: Which): Promise<number | null> {
-    const { sql, journal } = this.#core.store;
+    const { sql } = this.#core.store;
     for (let held; (held = this.#inHand(run.sourceId));) {
-      const webhook = await nextWaiting(sql, run.sourceId, after, which);
+      const webhook = await nextWaiting(sql, run.sourceId, after, which, Date.now() - REST);
       if (!webhook) break;
       const { source, lease } = held;
-      const failure = await this.#release(source, lease, webhook);
+      const signal = AbortSignal.any([this.#stopping.signal, lease.signal]);
+      const outcome = await this.#store(source, webhook, signal, (delivered) =>
+        this.#lookUp(source, webhook, delivered, signal),
+      );
       after = webhook.position;
-      if (failure) {
-        await journal.run(async (tx) => noteFailure(tx.sql, webhook, await this.#record(tx, source, failure)));
-        return after;
+      if (typeof outcome === 'string') {
+        run.pauses = 0;
+        continue;
       }
-      run.pauses = 0;
+      // One failure may be a passing one of the database, which should not cost the item its order.
+      const isLasting = outcome.fault === 'internal' && webhook.fault === 'internal';
+      await this.#noteFailure(source, webhook, outcome, isLasting);
+      if (!isLasting) return after;
     }
     return null;
   }
 
-  /** Null when it has been stored. */
-  async #release(source: Source, lease: Lease, webhook: WaitingWebhook): Promise<Failure | null> {
+  async #lookUp(
+    source: Source,
+    { receivedAt }: WaitingWebhook,
+    delivered: Delivered,
+    signal: AbortSignal,
+  ): Promise<IncomingEvent[] | PollError> {
     const { store, log } = this.#core;
-    const signal = AbortSignal.any([this.#stopping.signal, lease.signal]);
+    const account = this.#links.of(source)?.account;
+    account?.obey(await findRateLimit(store.sql, account.name));
+    if (Date.now() - receivedAt < LONGEST_WAIT) return this.complete(source, delivered, signal);
+    // The last try is a quick one, so that a service that hangs cannot make them leave more slowly than they come.
+    const completed = await this.complete(source, delivered);
+    if (!(completed instanceof PollError)) return completed;
+    log.warn({ source: source.name, error: completed.message }, 'A webhook has waited too long for its look-up');
+    return delivered.events;
+  }
+
+  /** Turns a waiting webhook into the events that `complete` gives. */
+  async #store(
+    source: Source,
+    webhook: WaitingWebhook,
+    signal: AbortSignal,
+    complete: (delivered: Delivered) => Promise<IncomingEvent[] | PollError> | IncomingEvent[],
+  ): Promise<'stored' | 'gone' | Failure> {
+    const { store, log } = this.#core;
     const alongside = async (tx: Tx): Promise<void> => {
-      if (!(await removeWaiting(tx.sql, webhook))) throw new Error('Another replica has stored it.');
+      if (!(await removeWaiting(tx.sql, webhook))) throw new Gone();
     };
     try {
-      const account = this.#links.of(source)?.account;
-      account?.obey(await findRateLimit(store.sql, account.name));
-      const completed = await this.complete(source, openDelivered(store.vault, webhook), signal);
-      if (completed instanceof PollError) return completed;
-      await this.#ingest.accept({ sourceId: source.id, events: completed, alongside });
-      return null;
+      const events = await complete(openDelivered(store.vault, webhook));
+      if (events instanceof PollError) return events;
+      await this.#ingest.accept({ sourceId: source.id, events, alongside });
+      return 'stored';
     } catch (error) {
       signal.throwIfAborted();
+      if (error instanceof Gone) return 'gone';
+      // A full queue says nothing about this webhook.
+      if (error instanceof OverloadError) throw error;
       log.error({ source: source.name, error: messageOf(error) }, 'A waiting webhook could not be stored');
-      return OWN_FAILURE;
+      return { fault: 'internal', message: truncate(messageOf(error), CAUSE_LENGTH) };
     }
+  }
+
+  #noteFailure(source: Source, webhook: WaitingWebhook, failure: Failure, isLasting: boolean): Promise<void> {
+    return this.#core.store.journal.run(async (tx) => {
+      await noteFailure(tx.sql, webhook, await this.#record(tx, source, failure));
+      if (isLasting) await setAside(tx.sql, webhook);
+    });
   }
 
   /** Stores the credential's rate limit, if it has one, for other replicas and later starts. */

@@ -55,6 +55,11 @@ export class Webhooks {
     }
   }
 
+  /** Stores the source's waiting webhooks as they are. Returns how many. */
+  endWait(source: Source): Promise<number> {
+    return this.#room.endWait(source);
+  }
+
   /** Resolves when every webhook that was taken has gone to the store. */
   async stop(): Promise<void> {
     await Promise.all([this.#turns.settled(), this.#room.stop()]);

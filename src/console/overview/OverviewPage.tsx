@@ -11,6 +11,7 @@ import { Page, Panel } from '../ui/layout.js';
 import { Loaded } from '../ui/states.js';
 import { useParameter } from '../ui/useParameter.js';
 import { NameLink } from '../ui/values.js';
+import { Attention } from './Attention.js';
 import { Chart, Legend } from './Chart.js';
 
 export function OverviewPage(): ReactNode {
@@ -45,6 +46,7 @@ export function OverviewPage(): ReactNode {
             </div>
           ) : (
             <>
+              <Attention sources={nodes} />
               <Loaded answer={counts}>{({ overview }) => <Counts overview={overview} />}</Loaded>
               <Panel title="Source health" flush>
                 <SourceTable sources={nodes} />

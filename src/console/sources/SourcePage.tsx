@@ -13,6 +13,7 @@ import { useAnswer } from '../api/queries.js';
 import { useAction } from '../api/useAction.js';
 import { Revisions } from '../revisions/Revisions.js';
 import { useCanEdit } from '../shell/viewer.js';
+import { count } from '../ui/format.js';
 import { Page, PageTabs } from '../ui/layout.js';
 import { Loaded, NotFound } from '../ui/states.js';
 import { FiltersTab } from './FiltersTab.js';
@@ -20,6 +21,7 @@ import { InfoTab } from './InfoTab.js';
 import { describeSource } from './kinds.js';
 import { PollLogsTab } from './PollLogsTab.js';
 import { Health } from './SourcesPage.js';
+import { WaitingTab } from './WaitingTab.js';
 
 const DECISIONS: ActivityType[] = ['EVENT_ALLOWED', 'EVENT_PRE_FILTERED', 'EVENT_FAILED'];
 
@@ -70,6 +72,9 @@ function Source({ source }: { source: SourceDetailFragment }): ReactNode {
           info: ['Info', <InfoTab source={source} />],
           filters: ['Filters', <FiltersTab source={source} />],
           'poll-logs': ['Poll Logs', <PollLogsTab source={source} />],
+          ...((health.waitingWebhooks > 0 || tab === 'waiting') && {
+            waiting: [`Waiting (${count(health.waitingWebhooks)})`, <WaitingTab source={source} />],
+          }),
           'filter-log': ['Filter Log', <ActivityLog source={name} offered={DECISIONS} />],
           revisions: ['Revisions', <Revisions of="source" name={name} current={revision} />],
         }}

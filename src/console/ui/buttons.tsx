@@ -91,14 +91,22 @@ export function ConfirmButton({
   );
 }
 
-/** Steps through a list that is newest first. The place is the address's `after`. */
-export function Pager({ pageInfo }: { pageInfo: { hasNextPage: boolean; endCursor?: string | null } }): ReactNode {
+/** Steps through a list. The default labels suit one that is newest first. The place is the address's `after`. */
+export function Pager({
+  pageInfo,
+  first = 'Newest',
+  next = 'Older',
+}: {
+  pageInfo: { hasNextPage: boolean; endCursor?: string | null };
+  first?: string;
+  next?: string;
+}): ReactNode {
   const [after, setAfter] = useParameter('after');
   if (after === null && !pageInfo.hasNextPage) return null;
   return (
     <Group justify="end" gap="xs" p="xs">
       <Button variant="default" size="xs" disabled={after === null} onClick={() => setAfter(null)}>
-        Newest
+        {first}
       </Button>
       <Button
         variant="default"
@@ -106,7 +114,7 @@ export function Pager({ pageInfo }: { pageInfo: { hasNextPage: boolean; endCurso
         disabled={!pageInfo.hasNextPage}
         onClick={() => setAfter(pageInfo.endCursor ?? null)}
       >
-        Older
+        {next}
       </Button>
     </Group>
   );

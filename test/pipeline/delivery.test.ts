@@ -3,7 +3,7 @@ import { Webhook } from 'standardwebhooks';
 import { expect, test } from 'vitest';
 import { startReceiver } from '../fakes/receiver.js';
 import { startSluice } from '../support/server.js';
-import { act, expectStatuses, numbers, QUICK_RETRY, series, sorted, withWebhook } from './setUp.js';
+import { act, expectStatuses, numbers, QUICK_RETRY, sendTogether, series, sorted, withWebhook } from './setUp.js';
 
 test('a delivery is a signed CloudEvent with the bytes that came in, and both keys sign during a rotation', async () => {
   const [sluice, receiver] = await Promise.all([startSluice(), startReceiver()]);
@@ -153,7 +153,7 @@ test.each([503, 500, 'reset'] as const)(
   async (answer) => {
     const delivery = { concurrency: 4, retry: { firstDelay: '40ms', maxDelay: '40ms', attempts: 4 } };
     const { sluice, receiver } = await withWebhook({ delivery }, answer);
-    await sluice.send('in', series(200));
+    await sendTogether(sluice, series(200));
     // Far more attempts than one delivery is allowed, yet a small part of the backlog.
     await expect.poll(() => receiver.requests.length).toBeGreaterThan(20);
     expect(receiver.requests.length).toBeLessThan(150);
@@ -222,7 +222,7 @@ test.each([
 test('messages that timed out back off although the destination is down, and a new timeout sends them at once', async () => {
   const retry = { firstDelay: '1h' };
   const { sluice, receiver, configure } = await withWebhook({ delivery: { retry } }, 504);
-  await sluice.send('in', series(4));
+  await sendTogether(sluice, series(4));
   await expect.poll(() => sluice.activity({ types: ['DELIVERY_ATTEMPT_FAILED'] })).toHaveLength(4);
   const { nodes } = await sluice.query('{ deliveries { nodes { nextAttemptAt } } }');
   for (const { nextAttemptAt } of nodes) expect(Date.parse(nextAttemptAt) - Date.now()).toBeGreaterThan(2_000_000);
@@ -236,8 +236,8 @@ test('deliveries that the receiver cannot take do not stop new ones', async () =
   const { sluice, receiver } = await withWebhook({ delivery: { retry: { firstDelay: '1h' } } }, ({ json }) =>
     json.bad ? 500 : 200,
   );
-  await sluice.send(
-    'in',
+  await sendTogether(
+    sluice,
     series(5, () => ({ bad: true })),
   );
   await expect.poll(() => sluice.activity({ types: ['DELIVERY_ATTEMPT_FAILED'] })).toHaveLength(5);
@@ -259,8 +259,8 @@ test('Retry-After stops the whole integration for that long', async () => {
 
 test('410 pauses the integration, and resuming it sends what waited', async () => {
   const { sluice, receiver } = await withWebhook({}, 410);
-  await sluice.send(
-    'in',
+  await sendTogether(
+    sluice,
     series(2, () => ({ issue: 'a' })),
   );
   await expect
@@ -292,8 +292,8 @@ test('discarding a delivery that is waiting for a retry lets its issue go on', a
   const { sluice, receiver } = await withWebhook({ delivery: { retry: { firstDelay: '1h' } } }, ({ json }) =>
     json.n === 0 ? 500 : 200,
   );
-  await sluice.send(
-    'in',
+  await sendTogether(
+    sluice,
     series(3, () => ({ issue: 'a' })),
   );
   await expect.poll(() => sluice.activity({ types: ['DELIVERY_ATTEMPT_FAILED'] })).toHaveLength(1);

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { act, expectStatuses, inOneBatch, numbers, series, sorted, withWebhook } from './setUp.js';
+import { act, expectStatuses, numbers, sendTogether, series, sorted, withWebhook } from './setUp.js';
 
 const onIssue = (issue, count) => series(count, () => ({ issue }));
 const burstOf = ({ json }) => json.events.map(({ payload }) => payload.n);
@@ -9,10 +9,8 @@ test('debounce merges a burst on one issue, and never events that have none', as
     guards: { debounce: { quiet: '200ms' } },
     steps: [{ remove: ['issue'] }],
   });
-  await inOneBatch(async () => {
-    await sluice.send('in', [...onIssue('a', 7), { n: 7, issue: 'b' }, { n: 8 }, { n: 9 }]);
-    await expectStatuses(sluice, ['DELIVERED', 'DELIVERED', 'DELIVERED', 'DELIVERED']);
-  });
+  await sendTogether(sluice, [...onIssue('a', 7), { n: 7, issue: 'b' }, { n: 8 }, { n: 9 }]);
+  await expectStatuses(sluice, ['DELIVERED', 'DELIVERED', 'DELIVERED', 'DELIVERED']);
   expect(receiver.requests.map(burstOf).sort((one, other) => one[0] - other[0])).toEqual([
     [0, 1, 2, 3, 4, 5, 6],
     [7],

@@ -35,10 +35,18 @@ export function expectStatuses(sluice, statuses) {
     .toEqual(statuses);
 }
 
-/** A batch of decisions ends after some milliseconds, and a short debounce could close before the next. Here none does. */
+/** A batch of decisions ends after some milliseconds, so one request's may be far apart. During `work` none does. */
 export async function inOneBatch(work) {
   const clock = vi.spyOn(performance, 'now').mockReturnValue(performance.now());
   await work().finally(() => clock.mockRestore());
+}
+
+/** Sends events to `in`, and resolves when their deliveries, the server's first, have been made in one commit. */
+export function sendTogether(sluice, events) {
+  return inOneBatch(async () => {
+    await sluice.send('in', events);
+    await expect.poll(() => sluice.deliveries()).not.toEqual([]);
+  });
 }
 
 /** Calls releaseDeliveries, retryDeliveries or discardDeliveries, and returns the count. */

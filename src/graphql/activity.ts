@@ -134,11 +134,14 @@ builder.queryField('activity', (t) =>
   }),
 );
 
+/** How much payload text is sent at once, and so about what a subscriber that stops reading keeps in memory. */
+const SEND_SIZE = 512 * 1024;
+
 /** Splits batches by the size of their payloads, since a subscriber may select them. */
 async function* bounded(follower: Follower): AsyncGenerator<Activity[]> {
   for await (let rest of follower.batches()) {
     while (rest.length > 0) {
-      const batch = leadingBatch(rest, ({ event }) => event?.size ?? 0);
+      const batch = leadingBatch(rest, ({ event }) => event?.size ?? 0, SEND_SIZE);
       rest = rest.slice(batch.length);
       yield batch;
     }
@@ -159,10 +162,12 @@ builder.subscriptionField('activity', (t) =>
     subscribe: async (_, args, { api }) => {
       const after = args.after === '0' ? api.app.store.journal.state.prunedThrough : afterNumber(args);
       const follower = await api.app.feed.follow(filterOf(api, args), after);
-      return api.app.streams.open(api.principal, (signal) => {
+      const stream = api.app.streams.open(api.principal, (signal) => {
         signal.addEventListener('abort', () => follower.close());
         return bounded(follower);
       });
+      stream.isShared = () => !follower.isBehind;
+      return stream;
     },
     resolve: (entry: Activity) => entry,
   }),

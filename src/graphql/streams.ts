@@ -7,6 +7,8 @@ import { limitError } from './errors.js';
  * a generator, it ends as soon as it is told to, even while it waits for a result.
  */
 export class Stream<Item> implements AsyncIterableIterator<Item> {
+  /** Whether other streams may give the very items of the latest batch. */
+  isShared = (): boolean => false;
   readonly #source: AsyncIterable<Item[]>;
   readonly #ending: AbortController;
   #items: AsyncGenerator<Item> | undefined;

@@ -24,8 +24,11 @@ export class Renderer {
     this.#operation = operation;
   }
 
-  /** Gives a promise only when the selection has to read from the store. */
-  render(items: readonly object[]): string[] | Promise<string[]> {
+  /**
+   * Gives a promise only when the selection has to read from the store. A text is kept only for `shared` items, because
+   * V8 moves a weak map's values to the old heap, which a long catch-up would fill.
+   */
+  render(items: readonly object[], shared: boolean): string[] | Promise<string[]> {
     let context: Types['Context'] | undefined;
     const texts = items.map((item) => {
       const known = this.#texts.get(item);
@@ -37,7 +40,7 @@ export class Renderer {
         contextValue: (context ??= { api: new Context(app, principal) }),
       });
       const text = 'then' in result ? result.then((later) => resultText(later, app.log)) : resultText(result, app.log);
-      this.#texts.set(item, text);
+      if (shared) this.#texts.set(item, text);
       return text;
     });
     return texts.every((text) => typeof text === 'string') ? texts : Promise.all(texts.map(async (text) => text));

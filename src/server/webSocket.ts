@@ -107,9 +107,10 @@ export function serveWebSockets({ app, yoga, auth, connections }: Gate): WebSock
   async function pump(stream: Stream<object>, operation: Operation, { id, peer: { outlet } }: Prepared): Promise<void> {
     const renderer = renderers.for(operation);
     for await (const batch of stream.batches()) {
+      const shared = stream.isShared();
       // Not asking for more is the back-pressure: the stream then falls behind, and later reads on from the store.
       if (outlet.isFull) await outlet.room();
-      const rendered = renderer.render(batch);
+      const rendered = renderer.render(batch, shared);
       const results = Array.isArray(rendered) ? rendered : await rendered;
       // Other subscriptions on this connection may have filled it meanwhile.
       while (outlet.isFull) await outlet.room();

@@ -107,9 +107,9 @@ export async function withPayloads(sql: Reader, events: readonly EventRecord[]):
 export const BATCH_SIZE = 2 * 1024 * 1024;
 
 /** The first items, up to the one that fills a batch. */
-export function leadingBatch<Item>(items: readonly Item[], sizeOf: (item: Item) => number): Item[] {
+export function leadingBatch<Item>(items: readonly Item[], sizeOf: (item: Item) => number, full = BATCH_SIZE): Item[] {
   let size = 0;
-  const last = items.findIndex((item) => (size += sizeOf(item)) >= BATCH_SIZE);
+  const last = items.findIndex((item) => (size += sizeOf(item)) >= full);
   return items.slice(0, last === -1 ? items.length : last + 1);
 }
 

@@ -45,6 +45,11 @@ export class Follower {
     this.#onClose = onClose;
   }
 
+  /** Whether it reads entries of its own from the store, in place of those that all followers are offered. */
+  get isBehind(): boolean {
+    return this.#missedThrough > this.#cursor;
+  }
+
   /** Offers an entry that meets the condition, if there is one. */
   offer(entry: Activity): void {
     const { sourceId, types, issueRef } = this.filter;
@@ -55,7 +60,7 @@ export class Follower {
     this.#queueSize += entry.event?.payload ? entry.event.size : 0;
     // One that is waiting takes a whole commit at once, which is in memory anyway.
     if (!this.#bell.hasWaiter && (this.#queue.length > QUEUE_ENTRIES || this.#queueSize > QUEUE_SIZE)) {
-      if (this.#missedThrough <= this.#cursor) this.#cursor = (this.#queue[0] ?? entry).id - 1;
+      if (!this.isBehind) this.#cursor = (this.#queue[0] ?? entry).id - 1;
       this.#missedThrough = entry.id;
       this.#takeQueue();
     }
@@ -65,7 +70,7 @@ export class Follower {
   /** Entries in batches, until it is closed. Only one reader may iterate. */
   async *batches(): AsyncGenerator<Activity[]> {
     while (!this.#closed) {
-      if (this.#missedThrough > this.#cursor) {
+      if (this.isBehind) {
         yield* this.#catchUp();
       } else if (this.#queue.length > 0) {
         const entries = this.#takeQueue();

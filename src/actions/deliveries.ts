@@ -1,6 +1,4 @@
-// What people and pull consumers can do to deliveries.
-import type { Outcome } from '../destinations/contract.js';
-import { mayActOn, type Principal } from '../model/access.js';
+// What people can do to deliveries.
 import { HELD_STATES, OPEN_STATES, type Delivery, type DeliveryPart, type DeliveryState } from '../model/delivery.js';
 import { InputError, LimitError } from '../model/errors.js';
 import { subjectOf } from '../model/event.js';
@@ -10,8 +8,6 @@ import type { Core } from '../pipeline/core.js';
 import { shapeOf } from '../pipeline/decide/enqueue.js';
 import { runSteps, type Owed } from '../pipeline/decide/judge.js';
 import { discard } from '../pipeline/deliver/guards.js';
-import { optionsOf } from '../pipeline/deliver/options.js';
-import { recordAnswers } from '../pipeline/deliver/pull.js';
 import type { Integration } from '../pipeline/resources.js';
 import { findDeliveries, insertParts, listDeliveries, saveDeliveries } from '../store/deliveries.js';
 import type { Tx } from '../store/tx.js';
@@ -140,57 +136,4 @@ export async function retryDeliveries(core: Core, author: string, selection: Sel
     });
   }
   return count;
-}
-
-/** Runs a consumer's answer on a delivery that it was offered. */
-function answer<Result>(
-  core: Core,
-  principal: Principal,
-  id: string,
-  work: (tx: Tx, delivery: Delivery, integration: Integration) => Promise<Result | InputError>,
-): Promise<Result> {
-  const number = numberFrom(id, 'a delivery id', ['deliveryId']);
-  // Refusals are returned, not thrown: a throw would roll back the commit that this shares with others.
-  const answered = core.store.journal.run(async (tx) => {
-    const delivery = (await findDeliveries(tx.sql, [number])).get(number);
-    const integration = delivery && core.catalog.integrations.withId(delivery.integrationId);
-    if (!delivery || !integration || !mayActOn(principal, 'consume', integration.id)) {
-      return new InputError(`This key has no delivery ${id}.`, ['deliveryId']);
-    }
-    if (!integration.isPulled || delivery.attempts === 0)
-      return new InputError(`Delivery ${id} has not been offered.`, ['deliveryId']);
-    return work(tx, delivery, integration);
-  });
-  return answered.then((result) => (result instanceof InputError ? Promise.reject(result) : result));
-}
-
-/** A late acknowledgement counts too, since the work has been paid for. A repeated one changes nothing. */
-export function acknowledgeDelivery(core: Core, principal: Principal, id: string): Promise<void> {
-  return answer(core, principal, id, async (tx, delivery, integration) => {
-    if (delivery.state !== 'delivered')
-      await recordAnswers(tx, integration, [delivery], { kind: 'delivered', status: null });
-  });
-}
-
-export function rejectDelivery(
-  core: Core,
-  principal: Principal,
-  id: string,
-  reason: string,
-  retry: boolean,
-): Promise<void> {
-  const outcome: Outcome = { kind: retry ? 'failed' : 'rejected', status: null, message: reason };
-  return answer(core, principal, id, async (tx, delivery, integration) => {
-    if (delivery.state === 'offered') await recordAnswers(tx, integration, [delivery], outcome);
-  });
-}
-
-/** Starts the time to acknowledge again, and returns the new deadline. */
-export function extendDelivery(core: Core, principal: Principal, id: string): Promise<number> {
-  return answer(core, principal, id, async (tx, delivery, { definition }) => {
-    if (delivery.state !== 'offered') return new InputError(`Delivery ${id} is no longer on offer.`, ['deliveryId']);
-    delivery.dueAt = tx.now + optionsOf(definition).timeout;
-    await saveDeliveries(tx.sql, [delivery]);
-    return delivery.dueAt;
-  });
 }

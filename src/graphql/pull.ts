@@ -1,4 +1,4 @@
-import { acknowledgeDelivery, extendDelivery, rejectDelivery } from '../actions/deliveries.js';
+import { acknowledgeDelivery, extendDelivery, rejectDelivery } from '../actions/answers.js';
 import { findResource, requireIntegration } from '../actions/lookup.js';
 import type { Message } from '../destinations/contract.js';
 import { mayActOn } from '../model/access.js';

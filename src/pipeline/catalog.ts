@@ -1,4 +1,5 @@
 import { EventEmitter } from 'node:events';
+import { setImmediate } from 'node:timers/promises';
 import type { Logger } from 'pino';
 import { ConditionIndex } from '../filters/conditionIndex.js';
 import { integrationCondition } from '../filters/integrationFilters.js';
@@ -38,6 +39,7 @@ export class Catalog extends EventEmitter<{ change: [CatalogChange] }> {
   #keyIds = new Set<string>();
   #secrets = new Map<string, { sealed: string; value?: string }>();
   #loading: Promise<void> | null = null;
+  #nextLook: Promise<void> | null = null;
 
   constructor(store: Store, log: Logger) {
     super();
@@ -53,7 +55,7 @@ export class Catalog extends EventEmitter<{ change: [CatalogChange] }> {
 
   /** Also asks the database, for a change that another replica has only just made. */
   async sync(): Promise<void> {
-    if (this.#store.shared) await this.#store.journal.refresh();
+    if (this.#store.shared) await (this.#nextLook ??= this.#look());
     await this.reach();
   }
 
@@ -81,6 +83,13 @@ export class Catalog extends EventEmitter<{ change: [CatalogChange] }> {
 
   secretNames(): Set<string> {
     return new Set(this.#secrets.keys());
+  }
+
+  /** Requests that arrive together share one read. None joins a read that has begun, which could predate it. */
+  async #look(): Promise<void> {
+    await setImmediate();
+    this.#nextLook = null;
+    await this.#store.journal.refresh();
   }
 
   async #load(): Promise<void> {

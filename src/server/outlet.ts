@@ -30,6 +30,13 @@ export class Outlet {
     }
   }
 
+  /** Holds writes until the work in hand is done, so that the answers to one commit share a system call. */
+  gather(): void {
+    if (this.#socket.writableCorked > 0) return;
+    this.#socket.cork();
+    process.nextTick(() => this.#socket.uncork());
+  }
+
   /** Sends serialised results in one system call. `id` is the operation's id as JSON. */
   send(id: string, results: readonly string[]): void {
     this.#socket.cork();

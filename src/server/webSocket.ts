@@ -95,7 +95,10 @@ export function serveWebSockets({ app, yoga, auth, connections }: Gate): WebSock
     const run = async (): Promise<void> => {
       await peer.outlet.room();
       try {
-        if (peer.isOpen) peer.outlet.send(id, [resultText(await execute(operation), app.log)]);
+        if (!peer.isOpen) return;
+        const text = resultText(await execute(operation), app.log);
+        peer.outlet.gather();
+        peer.outlet.send(id, [text]);
       } finally {
         void peer.outlet.room().then(() => operation.contextValue.api.release());
       }

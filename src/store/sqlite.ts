@@ -44,6 +44,12 @@ class SqliteSql implements Writer {
     );
   }
 
+  // The driver builds an object a third more slowly than a loop here does from its array.
+  readonly #queries = memoize((text: string) => {
+    const statement = this.#statement(text).raw();
+    return { statement, names: statement.columns().map(({ name }) => name) };
+  });
+
   readonly #inserts = memoize((bulk: Bulk<never>) => {
     const columns = columnsOf(bulk);
     return { columns, text: insertStatement(bulk, `VALUES (${columns.map(() => '?').join(', ')})`) };
@@ -59,8 +65,13 @@ class SqliteSql implements Writer {
     return { columns, text };
   });
 
-  async all<Row>(statement: string, ...parameters: Parameter[]): Promise<Row[]> {
-    return this.#statement(statement).all(...parameters.map(bindable)) as Row[];
+  async all<Row>(text: string, ...parameters: Parameter[]): Promise<Row[]> {
+    const { statement, names } = this.#queries(text);
+    return (statement.all(...parameters.map(bindable)) as Value[][]).map((values) => {
+      const row: Record<string, unknown> = {};
+      for (let index = 0; index < names.length; index++) row[names[index]!] = values[index];
+      return row as Row;
+    });
   }
 
   async run(statement: string, ...parameters: Parameter[]): Promise<number> {

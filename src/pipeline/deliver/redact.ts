@@ -60,6 +60,10 @@ export function redacted(catalog: Catalog, integration: IntegrationDefinition, m
   const { event, body } = message;
   const source = catalog.sources.withId(event.sourceId)?.definition;
   if (!source) return message;
+  const { type = 'pull' } = integration.destination ?? {};
+  // Only the summary could change, which these never send. Working it out would parse the payload once more.
+  if (source.type !== 'http' && (type === 'webhook' || type === 'pull'))
+    return { ...message, event: { ...event, summary: event.eventType } };
   const redaction = redactionOf(integration);
   const left = redaction.isEmpty ? event.payload : redaction.apply(event.payload, event.occurredAt, new Map());
   const isSame = redaction.isEmpty || left.exact === event.payload.exact;

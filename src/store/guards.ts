@@ -1,7 +1,6 @@
 // The guards' records: open bursts, and charges against budgets.
 import type { Delivery } from '../model/delivery.js';
 import type { Bulk, Reader, Writer } from './database.js';
-import { Where } from './select.js';
 
 export interface Burst {
   key: string;
@@ -58,18 +57,26 @@ export interface Spending {
   oldest: number | null;
 }
 
-/** An integration's charges after a time, on one issue or on all. */
-export async function spendingAfter(
-  sql: Reader,
-  integrationId: number,
-  time: number,
-  issueRef?: string,
-): Promise<Spending> {
-  const where = new Where()
-    .and('"integrationId" = ?', integrationId)
-    .and('"issueRef" = ?', issueRef)
-    .and('at > ?', time);
-  const statement = `SELECT count(*) AS count, min(at) AS oldest FROM "Charge" WHERE ${where.text}`;
-  const [row] = await sql.all<Spending>(statement, ...where.parameters);
+/** An integration's charges after a time. */
+export async function spendingAfter(sql: Reader, integrationId: number, time: number): Promise<Spending> {
+  const statement = 'SELECT count(*) AS count, min(at) AS oldest FROM "Charge" WHERE "integrationId" = ? AND at > ?';
+  const [row] = await sql.all<Spending>(statement, integrationId, time);
   return { count: row?.count ?? 0, oldest: row?.oldest === OUTSTANDING ? null : (row?.oldest ?? null) };
+}
+
+/** For the issue of each of these stored deliveries, its integration's charges on it after a time. */
+export async function chargesByIssue(
+  sql: Reader,
+  deliveryIds: readonly number[],
+  time: number,
+): Promise<Map<string, number>> {
+  // Given a list of issues, PostgreSQL may read all the integration's charges. Asked for each, it takes the issue's index.
+  const rows = await sql.all<{ issueRef: string; count: number }>(
+    `SELECT "issueRef", (SELECT count(*) FROM "Charge" AS c
+       WHERE c."integrationId" = d."integrationId" AND c."issueRef" = d."issueRef" AND c.at > ?) AS count
+     FROM "Delivery" AS d WHERE id IN (?*) AND "issueRef" IS NOT NULL`,
+    time,
+    deliveryIds,
+  );
+  return new Map(rows.map(({ issueRef, count }) => [issueRef, count]));
 }

@@ -87,6 +87,13 @@ test('a budget is not overspent by concurrency, retries or a restart', async () 
   });
 });
 
+test('a large budget is spent to the last delivery, and no further', async () => {
+  const { sluice, receiver } = await withWebhook({ guards: { budget: { limit: 1300, per: '1d' } } });
+  await sluice.send('in', series(1320));
+  await expect.poll(() => sluice.deliveries({ statuses: ['HELD'] })).toHaveLength(20);
+  await expect.poll(() => receiver.accepted.length).toBe(1300);
+});
+
 test('budget holds go oldest first as room appears, and no more than there is room for', async () => {
   const { sluice, receiver, configure } = await withWebhook({ guards: { budget: { limit: 2, per: '1d' } } });
   await sluice.send('in', series(6));

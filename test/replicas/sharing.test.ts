@@ -99,6 +99,39 @@ test('a budget and the order on an issue hold while events and shards move betwe
   expect(budgeted.requests.map(({ json }) => json.n)).toEqual(range(25));
 });
 
+test('a large budget counts what consumers on another replica have spent meanwhile', async () => {
+  const { one, other } = await startPair();
+  const integration = { guards: { budget: { limit: 1200, per: '1h' } }, delivery: { concurrency: 1000 } };
+  await one.apply({
+    sources: [httpSource('shop')],
+    integrations: [{ name: 'agent', sources: ['shop'], destination: { type: 'pull' }, ...integration }],
+  });
+  const offers = (most) => `subscription { deliveries(integrationId: "agent", maxUnacknowledged: ${most}) { id } }`;
+  const acknowledge =
+    'mutation ($id: ID!) { acknowledgeDelivery(input: { deliveryId: $id }) { userErrors { message } } }';
+  const send = (count) =>
+    one.send(
+      'shop',
+      range(count).map(() => ({})),
+    );
+  const used = async () => (await one.query('{ integration(id: "agent") { budget { used } } }')).budget.used;
+
+  // The first replica looks at the budget while nearly all of it is left. Its consumer is then full.
+  await send(1);
+  const first = one.subscribe(offers(1));
+  await expect.poll(() => first.received).toHaveLength(1);
+  await send(1199);
+  const second = other.subscribe(offers(999));
+  await expect.poll(() => second.received.length).toBe(999);
+  await Promise.all(second.received.slice(0, 200).map(({ id }) => other.mutate(acknowledge, { id })));
+  await expect.poll(used).toBe(1200);
+
+  await send(1);
+  await one.mutate(acknowledge, { id: first.received[0].id });
+  await expect.poll(() => one.deliveries({ statuses: ['HELD'] })).toHaveLength(1);
+  expect([first.received.length, await used()]).toEqual([1, 1200]);
+});
+
 test('a pull consumer takes from one replica and acknowledges on another', async () => {
   const { one, other } = await startPair();
   await one.apply({

@@ -1,10 +1,11 @@
 // The last checks before a delivery is handed over. They run under the write lock, so that neither concurrency nor a
 // restart can spend the same room twice.
 import type { Delivery, DeliveryState } from '../../model/delivery.js';
-import { countDeliveries, listDeliveries, saveDeliveries } from '../../store/deliveries.js';
-import { insertCharges, settleCharges, spendingAfter } from '../../store/guards.js';
+import { listDeliveries, saveDeliveries } from '../../store/deliveries.js';
+import { chargesByIssue, insertCharges, settleCharges } from '../../store/guards.js';
 import type { Tx } from '../../store/tx.js';
 import type { Integration } from '../resources.js';
+import { budgetRoom, roomForNewcomers } from './budget.js';
 import { optionsOf } from './options.js';
 
 /** Whether a delivery has to pass `admit`. Most do not, and so cost no write before their attempt. */
@@ -38,13 +39,6 @@ function hold(tx: Tx, delivery: Delivery, state: DeliveryState, reason: string):
   tx.logDelivery(delivery, { type: 'DELIVERY_HELD', detail: reason });
 }
 
-async function budgetRoom(tx: Tx, { id, definition }: Integration): Promise<{ room: number; growsAt: number }> {
-  const { budget } = optionsOf(definition);
-  if (!budget) return { room: Infinity, growsAt: Infinity };
-  const { count, oldest } = await spendingAfter(tx.sql, id, tx.now - budget.per);
-  return { room: budget.limit - count, growsAt: (oldest ?? tx.now) + budget.per };
-}
-
 /** Seals, holds or discards each delivery, in order. `room` is how many the budget may take. */
 async function pass(tx: Tx, integration: Integration, deliveries: readonly Delivery[], room: number): Promise<void> {
   const { guards, delivery: settings } = integration.definition;
@@ -53,17 +47,13 @@ async function pass(tx: Tx, integration: Integration, deliveries: readonly Deliv
   await discard(tx, [...stale], `It waited longer than maxAge (${settings?.maxAge}).`);
 
   const charged: Delivery[] = [];
-  const spentOnIssue = new Map<string, number>();
+  const ids = deliveries.map(({ id }) => id);
+  const spentOnIssue = perIssue ? await chargesByIssue(tx.sql, ids, tx.now - perIssue.per) : new Map<string, number>();
   for (const delivery of deliveries) {
     // A burst may have grown since the caller read it, which moves its time.
     if (stale.has(delivery) || delivery.sealed || (delivery.form === 'burst' && delivery.dueAt > tx.now)) continue;
     const { issueRef, waived } = delivery;
-    let spent = 0;
-    if (perIssue && issueRef !== null) {
-      spent =
-        spentOnIssue.get(issueRef) ??
-        (await spendingAfter(tx.sql, integration.id, tx.now - perIssue.per, issueRef)).count;
-    }
+    const spent = issueRef === null ? 0 : (spentOnIssue.get(issueRef) ?? 0);
     if (perIssue && spent >= perIssue.limit && waived === null) {
       hold(
         tx,
@@ -85,11 +75,7 @@ async function pass(tx: Tx, integration: Integration, deliveries: readonly Deliv
 
 /** Puts pending deliveries, read in this transaction, through the guards, and stores them. Sealed ones may be sent. */
 export async function admit(tx: Tx, integration: Integration, deliveries: readonly Delivery[]): Promise<void> {
-  let { room } = await budgetRoom(tx, integration);
-  // Room that appears goes to what is already held, oldest first.
-  const filter = { integrationId: integration.id, states: ['held-budget' as const] };
-  if (room > 0 && room < Infinity && (await countDeliveries(tx.sql, filter, 1)) > 0) room = 0;
-  await pass(tx, integration, deliveries, room);
+  await pass(tx, integration, deliveries, await roomForNewcomers(tx, integration, deliveries.length));
   await saveDeliveries(tx.sql, deliveries);
 }
 

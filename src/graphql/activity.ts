@@ -4,12 +4,12 @@ import type { Activity, ActivityType as Type } from '../model/activity.js';
 import type { EventRecord } from '../model/event.js';
 import type { Json } from '../model/json.js';
 import type { FeedFilter, Follower } from '../pipeline/feed/follower.js';
-import { leadingBatch } from '../store/events.js';
 import { builder } from './builder.js';
 import type { Context } from './context.js';
 import { ABOUT_SEARCH, searchOf, sourceWithId } from './event.js';
 import { afterNumber, connectionOf, pageArgs, pageOf, pageSize } from './paging.js';
 import { ActivityRef, DeliveryRef, EventRef, IntegrationRef, SourceRef } from './refs.js';
+import { inSendableBatches } from './streams.js';
 
 export const ActivityType = builder.enumType('ActivityType', {
   description: 'What an activity entry records.',
@@ -134,18 +134,9 @@ builder.queryField('activity', (t) =>
   }),
 );
 
-/** How much payload text is sent at once, and so about what a subscriber that stops reading keeps in memory. */
-const SEND_SIZE = 512 * 1024;
-
-/** Splits batches by the size of their payloads, since a subscriber may select them. */
 async function* bounded(follower: Follower): AsyncGenerator<Activity[]> {
-  for await (let rest of follower.batches()) {
-    while (rest.length > 0) {
-      const batch = leadingBatch(rest, ({ event }) => event?.size ?? 0, SEND_SIZE);
-      rest = rest.slice(batch.length);
-      yield batch;
-    }
-  }
+  for await (const entries of follower.batches())
+    for (const batch of inSendableBatches(entries, ({ event }) => event?.size ?? 0)) yield batch;
 }
 
 builder.subscriptionField('activity', (t) =>

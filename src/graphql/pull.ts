@@ -11,6 +11,7 @@ import { ABOUT_DELIVERY } from './delivery.js';
 import { apiError, limitError } from './errors.js';
 import { ABOUT_INTEGRATION_ID } from './integrationMutations.js';
 import { allow } from './roles.js';
+import { inSendableBatches } from './streams.js';
 import { attempt, Outcome, resultType } from './userErrors.js';
 
 interface Offer {
@@ -60,10 +61,14 @@ const OfferRef = builder.objectRef<Offer>('DeliveryOffer').implement({
 });
 
 async function* offers(app: App, integrationId: number, window: number, signal: AbortSignal): AsyncGenerator<Offer[]> {
-  for await (const delivery of app.pulls.consume(integrationId, window, signal)) {
-    const message = await app.messages.load(delivery);
-    const integration = app.catalog.integrations.withId(integrationId);
-    if (message && integration) yield [{ delivery, message: redacted(app.catalog, integration.definition, message) }];
+  for await (const deliveries of app.pulls.consume(integrationId, window, signal)) {
+    const messages = await Promise.all(deliveries.map((delivery) => app.messages.load(delivery)));
+    const definition = app.catalog.integrations.withId(integrationId)?.definition;
+    const loaded = deliveries.flatMap((delivery, index) => {
+      const message = messages[index];
+      return message && definition ? { delivery, message: redacted(app.catalog, definition, message) } : [];
+    });
+    yield* inSendableBatches(loaded, ({ message }) => message.body.text.length);
   }
 }
 

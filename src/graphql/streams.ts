@@ -1,6 +1,19 @@
 import type { Principal } from '../model/access.js';
 import { LIMITS } from '../model/limits.js';
+import { leadingBatch } from '../store/events.js';
 import { limitError } from './errors.js';
+
+/** How much payload text is sent at once, and so about what a subscriber that stops reading keeps in its socket. */
+const SEND_SIZE = 512 * 1024;
+
+/** Splits results by the size of their payloads, since a subscriber may select them. */
+export function* inSendableBatches<Item>(items: Item[], sizeOf: (item: Item) => number): Generator<Item[]> {
+  for (let rest = items; rest.length > 0;) {
+    const batch = leadingBatch(rest, sizeOf, SEND_SIZE);
+    rest = rest.slice(batch.length);
+    yield batch;
+  }
+}
 
 /**
  * A subscription's results. GraphQL reads them one by one; the WebSocket transport reads `batches` instead. Unlike

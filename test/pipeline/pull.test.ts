@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { LIMITS } from '../../src/model/limits.js';
 import { startSluice } from '../support/server.js';
 import { configOf, expectStatuses, QUICK_RETRY, series } from './setUp.js';
 
@@ -51,6 +52,29 @@ test('two consumers never get the same delivery', async () => {
   await sluice.send('in', series(16));
   await expect.poll(() => both.map(({ received }) => received.length)).toEqual([8, 8]);
   expect(new Set(both.flatMap(offered)).size).toBe(16);
+});
+
+test('acknowledgements that arrive together each count once, and a bad one among them harms no other', async () => {
+  const { sluice, consumer } = await withPull({ delivery: { concurrency: 40 } });
+  await sluice.send('in', series(40));
+  const { received } = take(consumer, 40);
+  await expect.poll(() => received).toHaveLength(40);
+  const ids = [...received.flatMap(({ id }) => [id, id]), '999'];
+  const acknowledge =
+    'mutation ($id: ID!) { acknowledgeDelivery(input: { deliveryId: $id }) { userErrors { message } } }';
+  const answers = await Promise.all(ids.map((id) => consumer.query(acknowledge, { id })));
+  expect(answers.flatMap(({ userErrors }) => userErrors)).toEqual([{ message: 'This key has no delivery 999.' }]);
+  expect(await sluice.activity({ types: ['DELIVERY_SUCCEEDED'] })).toHaveLength(40);
+  await expectStatuses(sluice, Array(40).fill('DELIVERED'));
+});
+
+test('offers of large payloads arrive whole and in order, though together they pass the limit for one response', async () => {
+  const { sluice, consumer } = await withPull();
+  const text = 'x'.repeat(LIMITS.responseCharacters / 8);
+  for (const event of series(9)) await sluice.send('in', { ...event, text });
+  const offers = take(consumer, 9);
+  await expect.poll(() => offered(offers)).toEqual([0, 1, 2, 3, 4, 5, 6, 7, 8]);
+  expect(offers.received.every(({ payload }) => payload.text === text)).toBe(true);
 });
 
 test('what is not acknowledged in time is offered again, and charged once', async () => {

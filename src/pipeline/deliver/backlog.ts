@@ -40,8 +40,12 @@ export class Backlog {
   #unread = true;
   #reading = false;
 
-  constructor(integrationId: number) {
+  /** Given all the integration's `offered` deliveries, it need not read them. */
+  constructor(integrationId: number, offered?: readonly Delivery[]) {
     this.#integrationId = integrationId;
+    if (!offered) return;
+    for (const delivery of offered) this.#add(delivery);
+    this.#scanned = 0;
   }
 
   /** When the next head is due, or null when there is none. */

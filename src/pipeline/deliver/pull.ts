@@ -15,6 +15,8 @@ import { Pace } from './pace.js';
 import type { DeliveryWatch } from './watch.js';
 
 const MOST_OFFERED = 10_000;
+/** Offers that are handed over at once, and so have their payloads in memory together. */
+const TOGETHER = 16;
 /** A search for due deliveries that needs a longer page than this is a deep one. */
 const SHALLOW_PAGE = 64;
 /** A deep search holds the write lock, so the next one waits this many times as long as it took. */
@@ -43,9 +45,8 @@ class Search {
   #restsUntil = 0;
 
   /** `nextAt` is when a search could find more with nothing else having changed. */
-  async run(tx: Tx, integrationId: number, room: number): Promise<{ due: Delivery[]; nextAt: number }> {
+  async run(tx: Tx, backlog: Backlog, room: number): Promise<{ due: Delivery[]; nextAt: number }> {
     const startedAt = Date.now();
-    const backlog = new Backlog(integrationId);
     const due: Delivery[] = [];
     let isDeep = false;
     for (let page = room; due.length < room; page = Math.min(page * 4, 1000)) {
@@ -89,7 +90,7 @@ async function claim(
   const stillHeld = out.filter(({ id, attempts }) => held.get(id) === attempts);
   const room = Math.min(window - stillHeld.length, concurrency - out.length, pace);
 
-  const { due, nextAt: searchAt } = await search.run(tx, integration.id, room);
+  const { due, nextAt: searchAt } = await search.run(tx, new Backlog(integration.id, out), room);
   if (due.length > 0) await admit(tx, integration, due);
   const offers = due.filter(({ state, sealed }) => state === 'pending' && sealed);
   for (const offer of offers)
@@ -115,7 +116,7 @@ export class Pulls {
   }
 
   /** Yields deliveries until `signal` aborts, never more than `window` of them unanswered. */
-  async *consume(integrationId: number, window: number, signal: AbortSignal): AsyncGenerator<Delivery> {
+  async *consume(integrationId: number, window: number, signal: AbortSignal): AsyncGenerator<Delivery[]> {
     const { store } = this.#core;
     const bell = new Bell();
     const bells = this.#bells.get(integrationId) ?? new Set();
@@ -150,7 +151,7 @@ export class Pulls {
         const { offers, stillHeld, nextIn } = claimed;
         held = new Map([...stillHeld, ...offers].map(({ id, attempts }) => [id, attempts]));
         const pacedIn = rate && pace.room(rate, Date.now()) <= 0 ? pace.nextRoomAt(rate) - Date.now() : Infinity;
-        yield* offers;
+        for (let start = 0; start < offers.length; start += TOGETHER) yield offers.slice(start, start + TOGETHER);
         const wait = Math.min(nextIn ?? Infinity, pacedIn);
         await bell.wait(wait === Infinity ? null : Math.max(1, wait));
       }

@@ -5,8 +5,10 @@ import { apply } from './scenarios/apply.js';
 import { backtest } from './scenarios/backtest.js';
 import { delivery } from './scenarios/delivery.js';
 import { fanOut } from './scenarios/fanOut.js';
+import { features } from './scenarios/features.js';
 import { filters } from './scenarios/filters.js';
 import { github } from './scenarios/github.js';
+import { history } from './scenarios/history.js';
 import { idle } from './scenarios/idle.js';
 import { ingest } from './scenarios/ingest.js';
 import { latency } from './scenarios/latency.js';
@@ -21,9 +23,11 @@ import type { Options, Scenario } from './support/scenario.js';
 const SCENARIOS: Record<string, Scenario> = {
   delivery,
   ingest,
+  features,
   filters,
   'fan-out': fanOut,
   backtest,
+  history,
   lists,
   latency,
   memory,

@@ -10,14 +10,22 @@ import { flood } from './load.js';
 import type { Server } from './processes.js';
 import { measure, type Rates } from './rounds.js';
 import type { Sluice } from './sluice.js';
+import { subscribe } from './subscribers.js';
 import { Tally } from './waiting.js';
-import { sequenceIn, SOURCE, type BenchEvent, type Workload } from './workloads.js';
+import { batchOf, sequenceIn, SOURCE, type BenchEvent, type Workload } from './workloads.js';
 
 export const SIGNING_KEY = `whsec_${randomBytes(32).toString('base64')}`;
 /** Sluice's default is 16. Every side gets this many. */
 export const CONCURRENCY = 64;
 /** One delivery in this many has its signature checked. */
 const SAMPLE_EVERY = 100;
+const ACKNOWLEDGE =
+  'mutation ($id: ID!) { acknowledgeDelivery(input: { deliveryId: $id }) { userErrors { message } } }';
+
+export interface MoreSettings {
+  source?: object;
+  integration?: object;
+}
 
 export class Receiver {
   url = '';
@@ -42,24 +50,50 @@ export class Receiver {
     return this;
   }
 
-  /** Gives Sluice the workload's source, and an integration that delivers here. */
-  async connect(sluice: Sluice, { source, filters }: Workload): Promise<void> {
+  /** Gives Sluice the workload's source, and an integration that delivers here, each with any `more` settings. */
+  async connect(sluice: Sluice, { source, filters }: Workload, more: MoreSettings = {}): Promise<void> {
     await sluice.mutate('setSecret', { name: 'signing', value: SIGNING_KEY });
     const destination = { type: 'webhook', url: this.url, signingSecret: 'signing' };
     await sluice.apply({
-      sources: [source],
+      sources: [{ ...source, ...more.source }],
       integrations: [
-        { name: 'receiver', sources: [SOURCE], filters, destination, delivery: { concurrency: CONCURRENCY } },
+        {
+          name: 'receiver',
+          sources: [SOURCE],
+          filters,
+          destination,
+          delivery: { concurrency: CONCURRENCY },
+          ...more.integration,
+        },
       ],
     });
   }
 
+  /** Takes a pull integration's offers instead, and acknowledges each over the same WebSocket. */
+  async pull({ url }: Sluice): Promise<void> {
+    const offers = `subscription { deliveries(integrationId: "receiver", maxUnacknowledged: ${CONCURRENCY}) { id payload } }`;
+    const socket = await subscribe(url, offers, (message) => {
+      const head = message.toString('latin1', 0, 200);
+      const id = /"deliveries":\{"id":"(\d+)"/.exec(head)?.[1];
+      if (id === undefined) {
+        // Anything else shows as a missing delivery.
+        if (head.includes('"userErrors":[]')) this.#tally.add();
+        return;
+      }
+      this.#sequences.push(sequenceIn(message));
+      const payload = { query: ACKNOWLEDGE, variables: { id } };
+      socket.send(JSON.stringify({ id: `answer-${id}`, type: 'subscribe', payload }));
+    });
+  }
+
   /** Sends events to a server and waits for their deliveries. Throws unless it gets the wanted ones, once each. */
-  async passThrough({ url, pids }: Server, events: readonly BenchEvent[]): Promise<Rates> {
+  async passThrough({ url, pids }: Server, events: readonly BenchEvent[], eventsEach = 1): Promise<Rates> {
     const expected = events.filter(({ wanted }) => wanted).map(({ sequence }) => sequence);
     const goal = this.#tally.count + expected.length;
     const rates = await measure(pids, events.length, async () => {
-      await flood(url, events.length, (index) => events[index]!);
+      const requestAt = (index: number) =>
+        eventsEach === 1 ? events[index]! : batchOf(events.slice(index * eventsEach, (index + 1) * eventsEach));
+      await flood(url, events.length / eventsEach, requestAt, { eventsEach });
       await this.#tally.reach(`${expected.length} deliveries`, goal);
     });
     const received = this.#sequences.splice(0).sort((a, b) => a - b);

@@ -1,5 +1,4 @@
 import { setImmediate } from 'node:timers/promises';
-import type { Activity } from '../model/activity.js';
 import { InputError, LimitError } from '../model/errors.js';
 import type { EventRecord, StoredEvent } from '../model/event.js';
 import { LIMITS } from '../model/limits.js';
@@ -7,7 +6,7 @@ import type { Core } from '../pipeline/core.js';
 import { judge, type Decision } from '../pipeline/decide/judge.js';
 import { recordDecisions } from '../pipeline/decide/record.js';
 import type { Integration } from '../pipeline/resources.js';
-import { latestDecisions } from '../store/activity.js';
+import { latestDecisions, type Decided } from '../store/activity.js';
 import type { Reader } from '../store/database.js';
 import { deliveriesOfEvents } from '../store/deliveries.js';
 import { findEvents, leadingBatch, scanEvents, withPayloads } from '../store/events.js';
@@ -90,11 +89,11 @@ async function deliveryCheck(
 /** Decisions, with the ones that they follow and the number of deliveries left out of them. */
 interface Recorded {
   decisions: Decision[];
-  earlier: Map<number, Activity>;
+  earlier: Map<number, Decided>;
   overtaken: number;
 }
 
-function isReplayable({ onlyBlocked }: ReplayRequest, latest: Activity | undefined): boolean {
+function isReplayable({ onlyBlocked }: ReplayRequest, latest: Decided | undefined): boolean {
   return latest !== undefined && !(onlyBlocked && latest.type === 'EVENT_ALLOWED');
 }
 
@@ -125,7 +124,7 @@ function countOwed(decisions: readonly Decision[]): number {
   return decisions.reduce((sum, { owed }) => sum + owed.length, 0);
 }
 
-function countVerdict(counts: ReplayCounts, { verdict }: Decision, earlier: Activity | undefined): void {
+function countVerdict(counts: ReplayCounts, { verdict }: Decision, earlier: Decided | undefined): void {
   const wasAllowed = earlier?.type === 'EVENT_ALLOWED';
   counts.events++;
   counts[verdict === null ? 'failed' : verdict.allowed ? 'allowed' : 'blocked']++;

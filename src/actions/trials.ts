@@ -6,7 +6,7 @@ import { stringifyJson } from '../model/json.js';
 import type { Core } from '../pipeline/core.js';
 import { reachesIntegrations } from '../pipeline/decide/judge.js';
 import type { Source } from '../pipeline/resources.js';
-import { latestDecisions } from '../store/activity.js';
+import { latestDecisions, type Decided } from '../store/activity.js';
 import type { HistoryColumn, HistoryRow } from '../store/history.js';
 import { CallCounter, type CallEstimate, type Fate } from './callCounter.js';
 import { sourcesNamedIn, type IntegrationDraft, type SourceDraft } from './draft.js';
@@ -53,7 +53,7 @@ export function sourceTrial({ source, filters }: SourceDraft): Trial {
 
 /** Compares with each event's latest decision, and leaves out those that have none yet. */
 export function recordedTrial({ store }: Core, draft: SourceDraft): Trial {
-  let decisions: Awaited<ReturnType<typeof latestDecisions>>;
+  let decisions: Map<number, Decided>;
   return {
     ...sourceTrial(draft),
     async prepare(rows) {

@@ -75,11 +75,16 @@ export async function activityOfEvents(sql: Reader, eventIds: readonly number[])
   return (await sql.all<ActivityRow>(`${SELECT} WHERE "eventId" IN (?*) ORDER BY id + 0`, eventIds)).map(activityFrom);
 }
 
+export type Decided = Pick<Activity, 'type' | 'detail'>;
+
 /** Each event's latest decision. An event that has none yet is left out. */
-export async function latestDecisions(sql: Reader, eventIds: readonly number[]): Promise<Map<number, Activity>> {
-  const statement = `${SELECT} WHERE "eventId" IN (?*) AND type + 0 IN (?*) ORDER BY id + 0`;
-  const rows = await sql.all<ActivityRow & { eventId: number }>(statement, eventIds, DECISION_TYPES.map(typeCode));
-  return new Map(rows.map((row) => [row.eventId, activityFrom(row)]));
+export async function latestDecisions(sql: Reader, eventIds: readonly number[]): Promise<Map<number, Decided>> {
+  const rows = await sql.all<{ eventId: number; type: number; detail: string | null }>(
+    'SELECT "eventId", type, detail FROM "Activity" WHERE "eventId" IN (?*) AND type + 0 IN (?*) ORDER BY id + 0',
+    eventIds,
+    DECISION_TYPES.map(typeCode),
+  );
+  return new Map(rows.map(({ eventId, type, detail }) => [eventId, { type: typeOfCode(type), detail }]));
 }
 
 export type DeliveryNews = Pick<Activity, 'type' | 'integrationId' | 'deliveryId'>;

@@ -1,5 +1,6 @@
 // What people can see of, and do to, webhooks that are not yet events.
 import { setImmediate } from 'node:timers/promises';
+import pLimit from 'p-limit';
 import { InputError } from '../model/errors.js';
 import type { Core } from '../pipeline/core.js';
 import { prepareEvent, type PreparedEvent } from '../pipeline/ingest/prepare.js';
@@ -11,6 +12,9 @@ import { requireSource } from './lookup.js';
 
 /** Each webhook is decrypted and parsed to describe it, so a page ends once it has read this much. */
 const PAGE_TEXT = 32 * 1024 * 1024;
+
+/** One at a time in this process, however many lists are asked for at once: a webhook can be 25 MB. */
+const inTurn = pLimit(1);
 
 type Described = Partial<Pick<PreparedEvent, 'eventType' | 'issueRef' | 'summary'>>;
 
@@ -29,6 +33,17 @@ function describe({ store }: Core, source: Source, webhook: WaitingWebhook): Des
   }
 }
 
+/** The first after this position, with the length of its text in place of the text. */
+async function readNext(core: Core, source: Source, after: number): Promise<{ webhook: Waiting; size: number } | null> {
+  // Lets other requests in between.
+  await setImmediate();
+  const stored = await readWaiting(core.store.sql, source.id, after);
+  if (!stored) return null;
+  const { request, isBehind, ...rest } = stored;
+  const status = isSetAside(stored) ? 'failed' : isBehind || stored.fault === null ? 'queued' : 'retrying';
+  return { webhook: { ...rest, ...describe(core, source, stored), status }, size: request.length };
+}
+
 /** Up to `limit`, oldest first. `isCut` when there are more, though it gives fewer. */
 export async function listWaiting(
   core: Core,
@@ -38,14 +53,12 @@ export async function listWaiting(
 ): Promise<{ webhooks: Waiting[]; isCut: boolean }> {
   const source = requireSource(core, sourceId, true);
   const webhooks: Waiting[] = [];
-  for (let read = 0; webhooks.length < limit; await setImmediate()) {
-    const webhook = await readWaiting(core.store.sql, source.id, webhooks.at(-1)?.position ?? after);
-    if (!webhook) break;
+  for (let read = 0; webhooks.length < limit;) {
+    const next = await inTurn(readNext, core, source, webhooks.at(-1)?.position ?? after);
+    if (!next) break;
     if (read >= PAGE_TEXT) return { webhooks, isCut: true };
-    const { request, isBehind, ...rest } = webhook;
-    const status = isSetAside(webhook) ? 'failed' : isBehind || webhook.fault === null ? 'queued' : 'retrying';
-    webhooks.push({ ...rest, ...describe(core, source, webhook), status });
-    read += request.length;
+    webhooks.push(next.webhook);
+    read += next.size;
   }
   return { webhooks, isCut: false };
 }

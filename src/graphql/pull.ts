@@ -5,6 +5,7 @@ import { mayActOn } from '../model/access.js';
 import type { Delivery } from '../model/delivery.js';
 import { LIMITS } from '../model/limits.js';
 import { redacted } from '../pipeline/deliver/redact.js';
+import { findEvents } from '../store/events.js';
 import { builder } from './builder.js';
 import type { App } from './context.js';
 import { ABOUT_DELIVERY } from './delivery.js';
@@ -60,15 +61,25 @@ const OfferRef = builder.objectRef<Offer>('DeliveryOffer').implement({
   }),
 });
 
+/** Steps and bursts can make a body larger than its event, so each counts as at least this. That loads 16 at most. */
+const LEAST_SIZE = 32 * 1024;
+
+async function load(app: App, integrationId: number, deliveries: Delivery[]): Promise<Offer[]> {
+  const messages = await Promise.all(deliveries.map((delivery) => app.messages.load(delivery)));
+  const definition = app.catalog.integrations.withId(integrationId)?.definition;
+  return deliveries.flatMap((delivery, index) => {
+    const message = messages[index];
+    return message && definition ? { delivery, message: redacted(app.catalog, definition, message) } : [];
+  });
+}
+
 async function* offers(app: App, integrationId: number, window: number, signal: AbortSignal): AsyncGenerator<Offer[]> {
-  for await (const deliveries of app.pulls.consume(integrationId, window, signal)) {
-    const messages = await Promise.all(deliveries.map((delivery) => app.messages.load(delivery)));
-    const definition = app.catalog.integrations.withId(integrationId)?.definition;
-    const loaded = deliveries.flatMap((delivery, index) => {
-      const message = messages[index];
-      return message && definition ? { delivery, message: redacted(app.catalog, definition, message) } : [];
-    });
-    yield* inSendableBatches(loaded, ({ message }) => message.body.text.length);
+  for await (const claimed of app.pulls.consume(integrationId, window, signal)) {
+    // Sizes come first, because a few large payloads that are loaded together can fill the heap.
+    const events = await findEvents(app.store.sql, claimed.length > 1 ? claimed.map(({ eventId }) => eventId) : []);
+    const sizeOf = ({ eventId }: Delivery): number => Math.max(events.get(eventId)?.size ?? 0, LEAST_SIZE);
+    for (const deliveries of inSendableBatches(claimed, sizeOf))
+      yield* inSendableBatches(await load(app, integrationId, deliveries), ({ message }) => message.body.text.length);
   }
 }
 

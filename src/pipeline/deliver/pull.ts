@@ -15,8 +15,6 @@ import { Pace } from './pace.js';
 import type { DeliveryWatch } from './watch.js';
 
 const MOST_OFFERED = 10_000;
-/** Offers that are handed over at once, and so have their payloads in memory together. */
-const TOGETHER = 16;
 /** A search for due deliveries that needs a longer page than this is a deep one. */
 const SHALLOW_PAGE = 64;
 /** A deep search holds the write lock, so the next one waits this many times as long as it took. */
@@ -151,7 +149,7 @@ export class Pulls {
         const { offers, stillHeld, nextIn } = claimed;
         held = new Map([...stillHeld, ...offers].map(({ id, attempts }) => [id, attempts]));
         const pacedIn = rate && pace.room(rate, Date.now()) <= 0 ? pace.nextRoomAt(rate) - Date.now() : Infinity;
-        for (let start = 0; start < offers.length; start += TOGETHER) yield offers.slice(start, start + TOGETHER);
+        if (offers.length > 0) yield offers;
         const wait = Math.min(nextIn ?? Infinity, pacedIn);
         await bell.wait(wait === Infinity ? null : Math.max(1, wait));
       }

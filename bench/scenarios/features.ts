@@ -1,35 +1,58 @@
 // What each feature costs: HTTP in to delivery with it, beside the plain webhook job that the peers are compared on.
+import assert from 'node:assert/strict';
 import { cleanUp } from '../support/cleanup.js';
 import { Receiver, type MoreSettings } from '../support/receiver.js';
 import { rateRow, type Row } from '../support/report.js';
 import { interleave, withLeadIn, type Rates } from '../support/rounds.js';
 import type { Options } from '../support/scenario.js';
-import { DATABASES, startSluice, type Database } from '../support/sluice.js';
+import { DATABASES, startSluice, type Database, type Sluice } from '../support/sluice.js';
 import { REAL, SMALL, type Workload } from '../support/workloads.js';
 
 interface Feature extends MoreSettings {
   name: string;
   isPulled?: boolean;
   eventsEach?: number;
+  /** Throws unless the feature was at work. It is given one delivery's body, and how many there have been. */
+  check?: (body: string, sluice: Sluice, delivered: number) => unknown;
 }
 
 const TEMPLATE = 'sequence: {{ .sequence }}\nabout: "{{ issueRef }}"\nby: {{ or .sender.login .userId }}';
 /** Never reached, so that every delivery is checked and charged, and none is held. */
 const QUOTA = { limit: 1_000_000, per: '1h' };
 
+async function checkCharges(_: string, sluice: Sluice, delivered: number): Promise<void> {
+  const query = '{ integration(id: "receiver") { budget { used } } }';
+  assert.deepEqual(await sluice.query(query), { budget: { used: delivered } });
+}
+
+function checkRedaction(body: string): void {
+  const { repository, properties, sender, userId } = JSON.parse(body);
+  assert.equal(repository?.owner ?? properties?.order, undefined);
+  assert.match(sender?.login ?? userId, /^[\da-f]{64}$/);
+}
+
 const PLAIN: Feature = { name: 'a plain webhook' };
 const BATCHES: Feature = { name: '100 events a request', eventsEach: 100 };
 const FEATURES: Feature[] = [
   { name: 'a pull consumer', integration: { destination: { type: 'pull' } }, isPulled: true },
-  { name: '`budget` and `perIssue`', integration: { guards: { budget: QUOTA, perIssue: QUOTA } } },
-  { name: 'a template', integration: { steps: [{ template: TEMPLATE }] } },
+  { name: '`budget` and `perIssue`', integration: { guards: { budget: QUOTA, perIssue: QUOTA } }, check: checkCharges },
+  {
+    name: 'a template',
+    integration: { steps: [{ template: TEMPLATE }] },
+    check: (body) => assert.match(body, /^\{"sequence":\d+,"about":".+","by":"user-\d+"\}$/),
+  },
   {
     name: '`remove` and `hash`',
     integration: {
       steps: [{ remove: ['repository.owner', 'properties.order'] }, { hash: ['sender.login', 'userId'] }],
     },
+    check: checkRedaction,
   },
-  { name: 'enrichment by `set`', source: { enrich: [{ set: { 'context.region': 'eu' } }] } },
+  {
+    name: 'enrichment by `set`',
+    source: { enrich: [{ set: { 'context.region': 'eu' } }] },
+    check: (body) => assert.equal(JSON.parse(body).context.region, 'eu'),
+  },
 ];
 
 async function startSide(
@@ -48,7 +71,14 @@ async function startSide(
   if (feature.isPulled) await receiver.pull(sluice);
   const next = workload.events(options.seed);
   const count = (workload === REAL ? 3000 : 6000) * (options.quick ? 0.4 : 1);
-  return withLeadIn(count, (length) => receiver.passThrough(sluice, Array.from({ length }, next), feature.eventsEach));
+  let delivered = 0;
+  return withLeadIn(count, async (length) => {
+    const events = Array.from({ length }, next);
+    const rates = await receiver.passThrough(sluice, events, feature.eventsEach);
+    delivered += events.filter(({ wanted }) => wanted).length;
+    await feature.check?.(receiver.sample, sluice, delivered);
+    return rates;
+  });
 }
 
 export async function* features(options: Options): AsyncGenerator<Row> {

@@ -27,15 +27,17 @@ export async function* history(options: Options): AsyncGenerator<Row> {
     const texts = events.slice(0, PARSED).map(({ body }) => body.toString());
     const wanted = events.filter((event) => event.wanted).length;
     const allowed = events.filter((event) => event.allowed).length;
+    // Its output is blank for one event, which shows that it ran.
+    const dropped = events.find((event) => event.wanted)!.sequence;
+    const template = { template: `{{ if ne .sequence ${dropped} }}sequence: {{ .sequence }}{{ end }}` };
     for (const database of DATABASES) {
       const sluice = await startSluice(`history-${workload.name}`, options, database);
       await sluice.apply({ sources: [workload.source] });
       await flood(sluice.url, count, (index) => events[index]!);
       await sluice.logged(count);
-      const template = { template: 'sequence: {{ .sequence }}' };
       const works = Object.entries({
         'Backtest of an integration': async () => assert.equal(await allowedBy(sluice, workload, []), wanted),
-        'Backtest with a template': async () => assert.equal(await allowedBy(sluice, workload, [template]), wanted),
+        'Backtest with a template': async () => assert.equal(await allowedBy(sluice, workload, [template]), wanted - 1),
         Replay: async () => assert.equal(await replayed(sluice), allowed),
       });
       const parse = () => measureHere(PARSED, 300, () => texts.forEach((text) => JSON.parse(text)));

@@ -29,6 +29,8 @@ export interface MoreSettings {
 
 export class Receiver {
   url = '';
+  /** The body of the last delivery whose signature was checked. */
+  sample = '';
   readonly #tally = new Tally();
   readonly #sequences: number[] = [];
   readonly #samples: [head: string, body: string][] = [];
@@ -101,6 +103,7 @@ export class Receiver {
     for (const [head, body] of this.#samples.splice(0)) {
       const headers = head.split('\r\n').map((line) => line.split(': '));
       new Webhook(SIGNING_KEY).verify(body, Object.fromEntries(headers));
+      this.sample = body;
     }
     return rates;
   }

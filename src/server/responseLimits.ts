@@ -49,8 +49,16 @@ function counted(resolve: Resolver, count: Count): Resolver {
   };
 }
 
-/** Queries that run the caller's rules. Each call is bounded, but aliases would multiply it. */
-const COSTLY = new Set(['evaluate', 'dryRunFilters', 'backtest', 'lintFilters', 'exportConfig', 'compareRevisions']);
+/** Queries that run the caller's rules, or read far more than they return. Each call is bounded, but aliases would multiply it. */
+const COSTLY = new Set([
+  'evaluate',
+  'dryRunFilters',
+  'backtest',
+  'lintFilters',
+  'exportConfig',
+  'compareRevisions',
+  'waitingWebhooks',
+]);
 
 const turns = new WeakMap<Context, { last: Promise<unknown>; endsAt: number }>();
 

@@ -13,9 +13,8 @@ test('many lists of a large waiting webhook are answered at once', async () => {
   const body = { text: 'x'.repeat(8 * MB), sender: { login: 'ann' }, repository: { full_name: 'acme/app' } };
   await sluice.sendWebhook(source, 'repository_dispatch', body);
 
-  const lists = series(40).map(({ n }) => `list${n}: waitingWebhooks(sourceId: "app") { nodes { status } }`);
-  const { data } = await sluice.request(`{ ${lists.join(' ')} }`);
-  expect(Object.values(data)).toEqual(Array(40).fill({ nodes: [{ status: 'RETRYING' }] }));
+  const list = () => sluice.query('{ waitingWebhooks(sourceId: "app") { nodes { status } } }');
+  expect(await Promise.all(series(40).map(list))).toEqual(Array(40).fill({ nodes: [{ status: 'RETRYING' }] }));
 });
 
 test('a pull consumer is offered a backlog of large events that would not fit in memory together', async () => {

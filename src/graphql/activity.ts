@@ -3,13 +3,12 @@ import { parseCondition } from '../filters/parseCondition.js';
 import type { Activity, ActivityType as Type } from '../model/activity.js';
 import type { EventRecord } from '../model/event.js';
 import type { Json } from '../model/json.js';
-import type { FeedFilter, Follower } from '../pipeline/feed/follower.js';
+import type { FeedFilter } from '../pipeline/feed/follower.js';
 import { builder } from './builder.js';
 import type { Context } from './context.js';
 import { ABOUT_SEARCH, searchOf, sourceWithId } from './event.js';
 import { afterNumber, connectionOf, pageArgs, pageOf, pageSize } from './paging.js';
 import { ActivityRef, DeliveryRef, EventRef, IntegrationRef, SourceRef } from './refs.js';
-import { inSendableBatches } from './streams.js';
 
 export const ActivityType = builder.enumType('ActivityType', {
   description: 'What an activity entry records.',
@@ -134,10 +133,7 @@ builder.queryField('activity', (t) =>
   }),
 );
 
-async function* bounded(follower: Follower): AsyncGenerator<Activity[]> {
-  for await (const entries of follower.batches())
-    for (const batch of inSendableBatches(entries, ({ event }) => event?.size ?? 0)) yield batch;
-}
+const payloadSize = ({ event }: Activity): number => event?.size ?? 0;
 
 builder.subscriptionField('activity', (t) =>
   t.field({
@@ -153,12 +149,11 @@ builder.subscriptionField('activity', (t) =>
     subscribe: async (_, args, { api }) => {
       const after = args.after === '0' ? api.app.store.journal.state.prunedThrough : afterNumber(args);
       const follower = await api.app.feed.follow(filterOf(api, args), after);
-      const stream = api.app.streams.open(api.principal, (signal) => {
+      const source = (signal: AbortSignal): AsyncGenerator<Activity[]> => {
         signal.addEventListener('abort', () => follower.close());
-        return bounded(follower);
-      });
-      stream.isShared = () => !follower.isBehind;
-      return stream;
+        return follower.batches();
+      };
+      return api.app.streams.open(api.principal, source, { sizeOf: payloadSize, isShared: () => !follower.isBehind });
     },
     resolve: (entry: Activity) => entry,
   }),

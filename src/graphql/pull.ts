@@ -12,7 +12,7 @@ import { ABOUT_DELIVERY } from './delivery.js';
 import { apiError, limitError } from './errors.js';
 import { ABOUT_INTEGRATION_ID } from './integrationMutations.js';
 import { allow } from './roles.js';
-import { inSendableBatches } from './streams.js';
+import { sendable } from './streams.js';
 import { attempt, Outcome, resultType } from './userErrors.js';
 
 interface Offer {
@@ -78,8 +78,8 @@ async function* offers(app: App, integrationId: number, window: number, signal: 
     // Sizes come first, because a few large payloads that are loaded together can fill the heap.
     const events = await findEvents(app.store.sql, claimed.length > 1 ? claimed.map(({ eventId }) => eventId) : []);
     const sizeOf = ({ eventId }: Delivery): number => Math.max(events.get(eventId)?.size ?? 0, LEAST_SIZE);
-    for (const deliveries of inSendableBatches(claimed, sizeOf))
-      yield* inSendableBatches(await load(app, integrationId, deliveries), ({ message }) => message.body.text.length);
+    const rest = [...claimed];
+    while (rest.length > 0) yield await load(app, integrationId, rest.splice(0, sendable(rest, sizeOf).length));
   }
 }
 
@@ -101,7 +101,9 @@ builder.subscriptionField('deliveries', (t) =>
       if (window < 1 || window > LIMITS.pageSize)
         throw limitError(`maxUnacknowledged must be from 1 to ${LIMITS.pageSize}.`);
       const { id } = requireIntegration(app, integrationId);
-      return app.streams.open(principal, (signal) => offers(app, id, window, signal));
+      return app.streams.open(principal, (signal) => offers(app, id, window, signal), {
+        sizeOf: ({ message }) => message.body.text.length,
+      });
     },
     resolve: (offer) => offer,
   }),

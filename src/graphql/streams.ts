@@ -6,13 +6,16 @@ import { limitError } from './errors.js';
 /** How much payload text is sent at once, and so about what a subscriber that stops reading keeps in its socket. */
 const SEND_SIZE = 512 * 1024;
 
-/** Splits results by the size of their payloads, since a subscriber may select them. */
-export function* inSendableBatches<Item>(items: Item[], sizeOf: (item: Item) => number): Generator<Item[]> {
-  for (let rest = items; rest.length > 0;) {
-    const batch = leadingBatch(rest, sizeOf, SEND_SIZE);
-    rest = rest.slice(batch.length);
-    yield batch;
-  }
+/** The first items, as many as are sent at once. */
+export function sendable<Item>(items: readonly Item[], sizeOf: (item: Item) => number): Item[] {
+  return leadingBatch(items, sizeOf, SEND_SIZE);
+}
+
+interface Traits<Item> {
+  /** The length of an item's payload, which a subscriber may select. */
+  sizeOf?: (item: Item) => number;
+  /** Whether other streams may give the very items of the latest batch. */
+  isShared?: () => boolean;
 }
 
 /**
@@ -20,27 +23,32 @@ export function* inSendableBatches<Item>(items: Item[], sizeOf: (item: Item) => 
  * a generator, it ends as soon as it is told to, even while it waits for a result.
  */
 export class Stream<Item> implements AsyncIterableIterator<Item> {
-  /** Whether other streams may give the very items of the latest batch. */
-  isShared = (): boolean => false;
+  readonly isShared: () => boolean;
+  isEnded = false;
   readonly #source: AsyncIterable<Item[]>;
   readonly #ending: AbortController;
+  readonly #sizeOf: (item: Item) => number;
   #items: AsyncGenerator<Item> | undefined;
   #failure: Error | undefined;
 
-  constructor(source: AsyncIterable<Item[]>, ending: AbortController) {
+  constructor(source: AsyncIterable<Item[]>, ending: AbortController, { sizeOf, isShared }: Traits<Item>) {
     this.#source = source;
     this.#ending = ending;
-  }
-
-  get signal(): AbortSignal {
-    return this.#ending.signal;
+    this.#sizeOf = sizeOf ?? (() => 0);
+    this.isShared = isShared ?? (() => false);
   }
 
   async *batches(): AsyncGenerator<Item[]> {
     try {
-      for await (const batch of this.#source) {
-        if (this.signal.aborted) break;
-        yield batch;
+      for await (let rest of this.#source) {
+        while (rest.length > 1 && !this.isEnded) {
+          const batch = sendable(rest, this.#sizeOf);
+          rest = rest.slice(batch.length);
+          yield batch;
+        }
+        if (this.isEnded) break;
+        // Most batches are of one item, and a thousand subscribers would each copy it.
+        if (rest.length > 0) yield rest;
       }
     } finally {
       this.end();
@@ -50,7 +58,8 @@ export class Stream<Item> implements AsyncIterableIterator<Item> {
 
   /** With an error, the client is told why. */
   end(failure?: Error): void {
-    if (!this.signal.aborted) this.#failure = failure;
+    if (!this.isEnded) this.#failure = failure;
+    this.isEnded = true;
     this.#ending.abort();
   }
 
@@ -82,9 +91,13 @@ export class Streams {
   }
 
   /** `source` must end soon after `signal` aborts. */
-  open<Item>({ id }: Principal, source: (signal: AbortSignal) => AsyncIterable<Item[]>): Stream<Item> {
+  open<Item>(
+    { id }: Principal,
+    source: (signal: AbortSignal) => AsyncIterable<Item[]>,
+    traits: Traits<Item> = {},
+  ): Stream<Item> {
     const ending = new AbortController();
-    const stream = new Stream(source(ending.signal), ending);
+    const stream = new Stream(source(ending.signal), ending, traits);
     const streams = this.#open.get(id) ?? new Set();
     if (streams.size >= LIMITS.subscriptionsPerKey) {
       stream.end();

@@ -117,7 +117,7 @@ export function serveWebSockets({ app, yoga, auth, connections }: Gate): WebSock
       const results = Array.isArray(rendered) ? rendered : await rendered;
       // Other subscriptions on this connection may have filled it meanwhile.
       while (outlet.isFull) await outlet.room();
-      if (!stream.signal.aborted) outlet.send(id, results);
+      if (!stream.isEnded) outlet.send(id, results);
     }
   }
 

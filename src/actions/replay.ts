@@ -97,9 +97,6 @@ function isReplayable({ onlyBlocked }: ReplayRequest, latest: Decided | undefine
   return latest !== undefined && !(onlyBlocked && latest.type === 'EVENT_ALLOWED');
 }
 
-/** Activity is written at the end of a commit. A job of this size is the last in its own, so none after it misses any. */
-const ENDS_COMMIT = Infinity;
-
 /** Stores decisions, less what pruning or another replay has overtaken since the events were read. */
 function record({ store }: Core, judged: Decision[], request: ReplayRequest): Promise<Recorded> {
   return store.journal.run(async (tx) => {
@@ -117,7 +114,7 @@ function record({ store }: Core, judged: Decision[], request: ReplayRequest): Pr
     }));
     await recordDecisions(tx, decisions, { replay: true });
     return { decisions, earlier, overtaken: countOwed(current) - countOwed(decisions) };
-  }, ENDS_COMMIT);
+  });
 }
 
 function countOwed(decisions: readonly Decision[]): number {

@@ -1,7 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { EventEmitter } from 'node:events';
 import { setImmediate, setTimeout as sleep } from 'node:timers/promises';
-import { insertActivity } from './activity.js';
 import type { Database, PrismaTransaction } from './database.js';
 import { readState, saveState, stateFrom, type State, type StateRow } from './state.js';
 import { Tx, type Commit } from './tx.js';
@@ -31,7 +30,10 @@ const LONGEST_GATHER = 5;
 
 async function runEach(tx: Tx, works: ((tx: Tx) => Promise<unknown>)[]): Promise<unknown[]> {
   const results: unknown[] = [];
-  for (const work of works) results.push(await work(tx));
+  for (const work of works) {
+    await tx.writeLog();
+    results.push(await work(tx));
+  }
   return results;
 }
 
@@ -72,7 +74,10 @@ export class Journal extends EventEmitter<{ commit: [Commit] }> {
     });
   }
 
-  /** A job with no others of its kind. Waiting for the journal from inside `work` would never end. */
+  /**
+   * A job with no others of its kind. Unlike a batch, it can read what earlier jobs of its commit have logged. Waiting
+   * for the journal from inside `work` would never end.
+   */
   run<Result>(work: (tx: Tx) => Promise<Result>, size = 0): Promise<Result> {
     return this.submit(runEach, work, size) as Promise<Result>;
   }
@@ -163,7 +168,7 @@ export class Journal extends EventEmitter<{ commit: [Commit] }> {
         group.forEach((job, index) => results.set(job, written[index]));
       }
       await this.beforeCommit?.(tx);
-      await insertActivity(tx.sql, tx.activity);
+      await tx.writeLog();
       jobsAtFault = false;
       await saveState(tx.sql, tx.state, transaction.stateRow, transaction.wrote());
       await transaction.commit(Object.keys(tx.state.leases.replicas).some((replica) => replica !== this.replica));

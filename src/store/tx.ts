@@ -2,6 +2,7 @@ import type { Activity, NewActivity } from '../model/activity.js';
 import type { Delivery } from '../model/delivery.js';
 import type { StoredEvent } from '../model/event.js';
 import { storable } from '../model/text.js';
+import { insertActivity } from './activity.js';
 import type { Writer } from './database.js';
 import type { State } from './state.js';
 
@@ -23,6 +24,7 @@ export class Tx implements Commit {
   readonly events: StoredEvent[] = [];
   readonly activity: Activity[] = [];
   readonly positioned: Delivery[] = [];
+  #entriesWritten = 0;
 
   constructor(sql: Writer, state: State, now: number) {
     this.sql = sql;
@@ -47,6 +49,13 @@ export class Tx implements Commit {
       detail: entry.detail == null ? null : storable(entry.detail),
       event: entry.event ?? null,
     });
+  }
+
+  /** Writes what has been logged since the last call. Until then, no statement sees it. */
+  writeLog(): Promise<void> {
+    const entries = this.activity.slice(this.#entriesWritten);
+    this.#entriesWritten = this.activity.length;
+    return insertActivity(this.sql, entries);
   }
 
   logDelivery(delivery: Delivery, entry: NewActivity): void {

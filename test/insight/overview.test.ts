@@ -1,6 +1,6 @@
-import { expect, onTestFinished, test } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { DAY, HOUR } from '../../src/model/duration.js';
-import { startTallying } from '../../src/pipeline/tally.js';
+import { catchUpTallies, startTallying } from '../../src/pipeline/tally.js';
 import { startReceiver } from '../fakes/receiver.js';
 import { by, byUser, startShop } from './support.js';
 
@@ -93,6 +93,28 @@ test('the log is counted in the background, once, however many count it', async 
     { allowed: 7500 },
     { allowed: 7500 },
   ]);
+});
+
+test('an entry is counted though it is logged in the very commit that counts', async () => {
+  const shop = await startShop();
+  const { journal } = shop.app.store;
+  const sourceId = shop.app.catalog.sources.named('shop')!.id;
+  const logDelivery = async (tx) => tx.log({ type: 'DELIVERY_SUCCEEDED', sourceId });
+  await journal.run(logDelivery);
+
+  // Every job, and so the count, now shares its commit with one that logs an entry just before it.
+  const run = journal.run.bind(journal);
+  let logged = 1;
+  const jobs = vi.spyOn(journal, 'run').mockImplementation((work) => {
+    logged++;
+    void run(logDelivery);
+    return run(work);
+  });
+  await catchUpTallies(shop.app);
+  jobs.mockRestore();
+  await journal.settled();
+  expect(logged).toBeGreaterThan(1);
+  expect((await shop.query(OVERVIEW)).delivered).toBe(logged);
 });
 
 test('a rule with a very long text is counted too', async () => {

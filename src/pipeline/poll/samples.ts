@@ -1,5 +1,6 @@
 import { LRUCache } from 'lru-cache';
 import pLimit from 'p-limit';
+import { untilAny } from '../../model/abort.js';
 import { DAY, MINUTE } from '../../model/duration.js';
 import type { IncomingEvent } from '../../model/event.js';
 import type { Json } from '../../model/json.js';
@@ -81,23 +82,24 @@ async function* pagesOf(
   }
 }
 
-async function fetchSample(link: Link, since: number, stopping: AbortSignal): Promise<Sample> {
-  const failing = new AbortController();
-  const signal = AbortSignal.any([stopping, failing.signal]);
+async function readSample(link: Link, since: number, signal: AbortSignal): Promise<Sample> {
   const newest = new Newest();
   const notes = new Set<string>();
-  try {
-    await pLimit(STREAMS_AT_ONCE).map(await link.streams(signal), async (stream) => {
-      for await (const { events, warning } of pagesOf(link, stream, () => Math.max(since, newest.floor), signal)) {
-        newest.add(events);
-        if (warning) notes.add(warning);
-      }
-    });
-  } finally {
-    // One failure fails the sample, so the other streams need spend no more of the rate limit.
-    failing.abort();
-  }
+  await pLimit(STREAMS_AT_ONCE).map(await link.streams(signal), async (stream) => {
+    for await (const { events, warning } of pagesOf(link, stream, () => Math.max(since, newest.floor), signal)) {
+      newest.add(events);
+      if (warning) notes.add(warning);
+    }
+  });
   return { events: newest.events, truncated: newest.truncated, notes: [...notes] };
+}
+
+function fetchSample(link: Link, since: number, stopping: AbortSignal): Promise<Sample> {
+  const ending = new AbortController();
+  return untilAny([stopping, ending.signal], (signal) =>
+    // One failure fails the sample, so the other streams need spend no more of the rate limit.
+    readSample(link, since, signal).finally(() => ending.abort()),
+  );
 }
 
 /** Fetches recent events as a poll does, stores nothing, and remembers them for a minute. */

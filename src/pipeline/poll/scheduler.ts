@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { untilAny } from '../../model/abort.js';
 import { HOUR, SECOND } from '../../model/duration.js';
 import { messageOf } from '../../model/errors.js';
 import { lastPollLog, type PollLog } from '../../store/polls.js';
@@ -61,13 +62,12 @@ export class Scheduler {
       if (!lease || !link) continue;
       const plan = { lease, settings, ending: new AbortController() };
       this.#plans.set(source.id, plan);
-      void this.#follow(source, plan, isNews);
+      void untilAny([plan.ending.signal, lease.signal], (signal) => this.#follow(source, plan, isNews, signal));
     }
   }
 
-  async #follow({ id, name, definition }: Source, plan: Plan, isNews: boolean): Promise<void> {
+  async #follow({ id, name, definition }: Source, plan: Plan, isNews: boolean, signal: AbortSignal): Promise<void> {
     const { lease } = plan;
-    const signal = AbortSignal.any([plan.ending.signal, lease.signal]);
     const interval = definition.pollInterval * SECOND;
     this.#nextStart = Math.max(performance.now(), this.#nextStart + SPREAD);
     let wait = this.#nextStart - performance.now();

@@ -1,3 +1,4 @@
+import { untilAny } from '../../model/abort.js';
 import { DAY, MINUTE, SECOND } from '../../model/duration.js';
 import { messageOf, OverloadError } from '../../model/errors.js';
 import type { IncomingEvent } from '../../model/event.js';
@@ -206,9 +207,8 @@ export class WaitingRoom {
       const webhook = await nextWaiting(sql, run.sourceId, after, which, Date.now() - REST);
       if (!webhook) break;
       const { source, lease } = held;
-      const signal = AbortSignal.any([this.#stopping.signal, lease.signal]);
-      const outcome = await this.#store(source, webhook, signal, (delivered) =>
-        this.#lookUp(source, webhook, delivered, signal),
+      const outcome = await untilAny([this.#stopping.signal, lease.signal], (signal) =>
+        this.#store(source, webhook, signal, (delivered) => this.#lookUp(source, webhook, delivered, signal)),
       );
       after = webhook.position;
       if (typeof outcome === 'string') {

@@ -1,6 +1,7 @@
 // Authenticated requests to one GitHub, with a timeout, no redirects and a reading of its clock.
 import { GraphqlResponseError, withCustomRequest } from '@octokit/graphql';
 import { request } from '@octokit/request';
+import { untilAny } from '../../model/abort.js';
 import type { GitHubConfiguration } from '../../model/definitions.js';
 import { isObject } from '../../model/json.js';
 import { PollError, type ConnectorOptions } from '../contract.js';
@@ -109,11 +110,12 @@ export class GitHubClient {
     const { beforeRequest, requestTimeout } = this.#options;
     beforeRequest();
     const timeout = AbortSignal.timeout(requestTimeout);
-    const signal = init.signal ? AbortSignal.any([init.signal, timeout]) : timeout;
     try {
-      const response = await fetch(url, { ...init, redirect: 'manual', signal });
-      // Read here, because Octokit would take a body that times out for an empty one.
-      const body = await response.arrayBuffer();
+      const { response, body } = await untilAny(init.signal ? [init.signal, timeout] : [timeout], async (signal) => {
+        const answer = await fetch(url, { ...init, redirect: 'manual', signal });
+        // Read here, because Octokit would take a body that times out for an empty one.
+        return { response: answer, body: await answer.arrayBuffer() };
+      });
       if (response.status >= 300 && response.status < 400) {
         const advice = "Set baseUrl to the server's own address.";
         throw new PollError('bad-settings', `GitHub (${this.#host}) answered with a redirect. ${advice}`);

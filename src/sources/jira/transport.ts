@@ -3,6 +3,7 @@
 import { BaseClient } from 'jira.js/clients/baseClient';
 import type { Config } from 'jira.js/config';
 import type { RequestConfig } from 'jira.js/requestConfig';
+import { untilAny } from '../../model/abort.js';
 import { messageOf } from '../../model/errors.js';
 import { child, isObject, parseJson, type JsonObject } from '../../model/json.js';
 import { truncate } from '../../model/text.js';
@@ -58,7 +59,9 @@ export class Transport extends BaseClient {
     // Axios's own timeout never fires while a body drips in.
     const timeout = AbortSignal.timeout(requestTimeout);
     try {
-      return await this.sendRequestFullResponse<string>({ ...request, signal: AbortSignal.any([signal, timeout]) });
+      return await untilAny([signal, timeout], (either) =>
+        this.sendRequestFullResponse<string>({ ...request, signal: either }),
+      );
     } catch (error) {
       signal.throwIfAborted();
       const reason = timeout.aborted ? `timed out after ${requestTimeout} ms` : messageOf(error);

@@ -1,8 +1,8 @@
-// CPU time with 1,000 sources and no events, over one default poll interval. The servers are watched side by side.
+// CPU time and memory with 1,000 sources and no events, over one default poll interval. The servers are watched side by side.
 import assert from 'node:assert/strict';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { connectionTo, startGitHub, storeToken } from '../support/fakeGitHub.js';
-import { cpuSeconds } from '../support/processes.js';
+import { cpuSeconds, memoryOf } from '../support/processes.js';
 import { figureRow, whole, type Row } from '../support/report.js';
 import type { Options } from '../support/scenario.js';
 import { DATABASES, startSluice, type Sluice } from '../support/sluice.js';
@@ -39,7 +39,8 @@ export async function* idle(options: Options): AsyncGenerator<Row> {
     '{ eventSources(first: 1000) { nodes { health { status } } } }',
   );
   assert.equal(nodes.filter(({ health }) => health.status === 'HEALTHY').length, count, 'sources that were polled');
-  for (const [index, kind] of [...servers.keys()].entries()) {
+  for (const [index, [kind, { pids }]] of [...servers].entries()) {
     yield figureRow(`Idle CPU with ${whole(count)} ${kind}`, loads[index]!, '% of a core');
+    yield figureRow(`Peak memory with ${whole(count)} ${kind}`, memoryOf(pids[0]).peak, 'MB');
   }
 }

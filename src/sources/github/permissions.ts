@@ -35,7 +35,11 @@ function cacheKey(repository: string, login: string): string {
 /** People's access to repositories, which are named as `owner/name`. */
 export class Permissions {
   readonly #client: GitHubClient;
-  readonly #cache = new LRUCache<string, { permission: Permission; readAt: number }>({ max: 50_000 });
+  /** Each source has one, and with `max` it would take its megabyte while still empty. */
+  readonly #cache = new LRUCache<string, { permission: Permission; readAt: number }>({
+    maxSize: 50_000,
+    sizeCalculation: () => 1,
+  });
   readonly #pending = new Map<string, Promise<void>>();
 
   constructor(client: GitHubClient) {

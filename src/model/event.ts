@@ -33,6 +33,8 @@ export interface Sighting {
   channel: string;
   /** Epoch milliseconds, by the service's clock. */
   at: number;
+  /** Set when the report has no time of its own: it happened between this and `at`, which is then its arrival. */
+  earliest?: number;
   /** How far apart in milliseconds two channels may date one happening. */
   tolerance: number;
 }

@@ -26,6 +26,7 @@ export function insertKeys(sql: Writer, keys: readonly EventKey[]): Promise<void
 export interface StoredSighting {
   eventId: number;
   signature: string;
+  /** The latest that it can have happened. */
   at: number;
   channels: string[];
 }
@@ -45,14 +46,12 @@ export async function findSightings(
   sql: Reader,
   signatures: readonly string[],
   from: number,
-  to: number,
 ): Promise<StoredSighting[]> {
   if (signatures.length === 0) return [];
   const rows = await sql.all<Omit<StoredSighting, 'channels'> & { channels: string }>(
-    'SELECT * FROM "Sighting" WHERE signature IN (?*) AND at BETWEEN ? AND ? ORDER BY "eventId"',
+    'SELECT * FROM "Sighting" WHERE signature IN (?*) AND at >= ? ORDER BY "eventId"',
     signatures,
     from,
-    to,
   );
   return rows.map((row) => ({ ...row, channels: JSON.parse(row.channels) as string[] }));
 }

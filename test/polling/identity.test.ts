@@ -1,5 +1,5 @@
 import { describe, expect, test, vi } from 'vitest';
-import { HOUR } from '../../src/model/duration.js';
+import { DAY, HOUR } from '../../src/model/duration.js';
 import { setUp } from './rig.js';
 import { SERVICES, startGitHub, startJira } from './services.js';
 
@@ -125,6 +125,43 @@ describe('one change repeated on GitHub within a minute or two', () => {
     await rig.deliver(late);
     expect(timesOf(await rig.events())).toEqual(timesOf(rig.fake.happenings));
   });
+});
+
+describe.each([
+  ['at once', 0],
+  ['three days late', 3 * DAY],
+])('assignments on an issue that has been idle for months, whose webhooks come %s', (_, delay) => {
+  test.each(ORDERS)('are each one event, in the order %s', async (order) => {
+    const { service, fake, secret, poll, deliver, stored, truth, events } = await setUp(
+      startGitHub(Date.now() - 90 * DAY),
+    );
+    const issue = service.open();
+    await poll();
+    service.webhooks(secret);
+    const assignedAt = (fake.now = Date.now() - delay);
+    for (const act of ['assign', 'unassign', 'assign']) issue[act]('ann', 'bob');
+    const webhooks = service.webhooks(secret, 2);
+    for (const way of order) {
+      await (way === 'p' ? poll() : deliver(webhooks.filter((_, index) => (index % 2) + 1 === Number(way))));
+      expect(await stored(), `after ${way}`).toEqual(truth());
+    }
+    for (const { occurredAt } of (await events()).slice(1))
+      expect(Date.parse(occurredAt)).toBeGreaterThan(assignedAt - 1000);
+  });
+});
+
+test('an assignment on a new hook is not taken for an equal one from before the last change of its issue', async () => {
+  const { service, fake, secret, poll, deliver, stored, truth } = await setUp(startGitHub());
+  const issue = service.open();
+  issue.assign('ann', 'bob');
+  issue.unassign('ann', 'bob');
+  fake.advance(2 * HOUR);
+  service.comment(issue, 'Who takes this?');
+  await poll();
+  service.webhooks(secret);
+  issue.assign('ann', 'bob');
+  await deliver(service.webhooks(secret));
+  expect(await stored()).toEqual(truth());
 });
 
 describe('what a webhook lacks', () => {

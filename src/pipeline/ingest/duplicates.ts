@@ -55,18 +55,17 @@ export class Duplicates {
       for (const eventKeys of events) keys.push(...eventKeys);
     }
     const signatures = new Set<string>();
-    let [from, to] = [Infinity, -Infinity];
+    let from = Infinity;
     for (const { sourceId, events } of arrivals) {
       for (const { sighting } of events) {
         if (!sighting) continue;
         signatures.add(scopedDigest(sourceId, sighting.signature));
-        from = Math.min(from, sighting.at - PAIRING_REACH * sighting.tolerance);
-        to = Math.max(to, sighting.at + PAIRING_REACH * sighting.tolerance);
+        from = Math.min(from, (sighting.earliest ?? sighting.at) - PAIRING_REACH * sighting.tolerance);
       }
     }
     const [known, sightings] = await Promise.all([
       knownKeys(tx.sql, keys),
-      findSightings(tx.sql, [...signatures], from, to),
+      findSightings(tx.sql, [...signatures], from),
     ]);
     return new Duplicates(tx, digests, known, sightings);
   }
@@ -114,13 +113,13 @@ export class Duplicates {
       const signature = scopedDigest(sourceId, event.sighting.signature);
       const happenings = this.#withSignature(signature);
       paired.set(`${signature} ${event.sighting.at}`, event);
-      const at = pair(happenings, event.sighting, this.#changedSightings);
-      if (at === null) continue;
-      const happening = newHappening(signature, event.sighting.channel, at);
+      const report = pair(happenings, event.sighting, this.#changedSightings);
+      if (!report) continue;
+      const happening = newHappening(signature, report);
       happenings.push(happening);
       this.#changedSightings.add(happening);
       // The report left over may be from an earlier request, and gone. This one, of an equal change, then stands for it.
-      const leftOver = paired.get(`${signature} ${at}`);
+      const leftOver = paired.get(`${signature} ${report.at}`);
       unpaired.set(leftOver && !unpaired.has(leftOver) ? leftOver : event, happening);
     }
     return unpaired;

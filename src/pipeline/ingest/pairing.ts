@@ -5,56 +5,70 @@ import type { StoredSighting } from '../../store/identities.js';
 /** How many tolerances away a report can still set off a move of others. */
 export const PAIRING_REACH = 8;
 
-/** Stored with its time, because a nearer report on the same channel may yet take its place. */
-function entryOf(channel: string, at: number): string {
-  return `${at} ${channel}`;
+type Dating = Pick<Sighting, 'at' | 'earliest'>;
+
+/** Stored with its times, because a nearer report on the same channel may yet take its place. */
+function entryOf(channel: string, { at, earliest }: Dating): string {
+  return `${earliest === undefined ? at : `${at}~${earliest}`} ${channel}`;
+}
+
+function datingIn(entry: string): Dating {
+  const [at = 0, earliest] = entry.slice(0, entry.indexOf(' ')).split('~').map(Number);
+  return { at, earliest };
 }
 
 function positionOf({ channels }: StoredSighting, channel: string): number {
   return channels.findIndex((entry) => entry.slice(entry.indexOf(' ') + 1) === channel);
 }
 
-/** When this channel dated the happening. Infinity when it has not reported it. */
-function reportedAt(happening: StoredSighting, channel: string): number {
-  const entry = happening.channels[positionOf(happening, channel)];
-  return entry === undefined ? Infinity : Number.parseFloat(entry);
+function endsOf({ at, earliest = at }: Dating): [first: number, last: number] {
+  return [earliest, Math.max(earliest, at)];
+}
+
+/** Infinity when the two cannot be one happening. Where there is a span, the true time is usually at one end of it. */
+function gapBetween(one: Dating, other: Dating, tolerance: number): number {
+  const [[from, to], [otherFrom, otherTo]] = [endsOf(one), endsOf(other)];
+  if (from > otherTo + tolerance || otherFrom > to + tolerance) return Infinity;
+  return Math.min(...[from - otherFrom, from - otherTo, to - otherFrom, to - otherTo].map(Math.abs));
 }
 
 function nearestOpen(happenings: readonly StoredSighting[], report: Sighting): StoredSighting | undefined {
   let nearest: StoredSighting | undefined;
   let least = Infinity;
   for (const happening of happenings) {
-    const gap = Math.abs(happening.at - report.at);
-    if (gap > report.tolerance || gap >= least) continue;
-    if (gap < Math.abs(happening.at - reportedAt(happening, report.channel))) [nearest, least] = [happening, gap];
+    // The first report dates the happening, and so never loses its place.
+    const dating = datingIn(happening.channels[0]!);
+    const gap = gapBetween(dating, report, report.tolerance);
+    if (gap >= least) continue;
+    const rival = happening.channels[positionOf(happening, report.channel)];
+    if (rival === undefined || gap < gapBetween(dating, datingIn(rival), Infinity)) [nearest, least] = [happening, gap];
   }
   return nearest;
 }
 
 /**
  * Gives the report to the nearest happening that its channel has not reported, or has reported less nearly. A report
- * that loses its place looks for another, so the order of arrival does not matter. Returns the time of the one that is
- * left with none, which shows a new happening, or else null.
+ * that loses its place looks for another, so the order of arrival does not matter. Returns the one that is left with
+ * none, which shows a new happening, or else null.
  */
 export function pair(
   happenings: readonly StoredSighting[],
-  report: Sighting,
+  arrived: Sighting,
   changed: Set<StoredSighting>,
-): number | null {
-  const { channel } = report;
-  for (let { at } = report; at !== Infinity;) {
-    const happening = nearestOpen(happenings, { ...report, at });
-    if (!happening) return at;
-    const displaced = reportedAt(happening, channel);
-    if (displaced === Infinity) happening.channels.push(entryOf(channel, at));
-    else happening.channels[positionOf(happening, channel)] = entryOf(channel, at);
+): Sighting | null {
+  for (let report = arrived; ;) {
+    const happening = nearestOpen(happenings, report);
+    if (!happening) return report;
+    const position = positionOf(happening, report.channel);
+    const displaced = happening.channels[position];
+    happening.channels[displaced ? position : happening.channels.length] = entryOf(report.channel, report);
     changed.add(happening);
-    at = displaced;
+    if (!displaced) return null;
+    report = { ...report, ...datingIn(displaced) };
   }
-  return null;
 }
 
-/** A happening that only this channel has reported. Its event has no id yet. */
-export function newHappening(signature: string, channel: string, at: number): StoredSighting {
-  return { eventId: 0, signature, at, channels: [entryOf(channel, at)] };
+/** A happening that only this report's channel has seen. Its event has no id yet. */
+export function newHappening(signature: string, report: Sighting): StoredSighting {
+  return { eventId: 0, signature, at: endsOf(report)[1], channels: [entryOf(report.channel, report)] };
 }

@@ -63,7 +63,10 @@ export function githubEvent(name: string, payload: Payload, origin: Origin): Inc
   const action = textAt(body, 'action');
   const eventType = eventTypeOf(name, action, body);
   const subject = subjectOfEvent(name, body);
-  const occurredAt = origin.at ?? timeOf(name, action, body, subject);
+  const statedAt = origin.at ?? timeOf(name, action, body, subject);
+  // An assignment is not known to move `updated_at`, so its webhook says only that it was no earlier.
+  const isUndated = origin.at === undefined && action.endsWith('assigned');
+  const occurredAt = isUndated ? null : statedAt;
 
   const added: JsonObject = {
     user: Object.assign(userOf(child(body, 'sender')), origin.user),
@@ -87,6 +90,7 @@ export function githubEvent(name: string, payload: Payload, origin: Origin): Inc
   } else if (identity) {
     const { signature, tolerance } = identity;
     event.sighting = { signature, tolerance, channel: origin.channel, at: occurredAt ?? Date.now() };
+    if (isUndated && statedAt !== null) event.sighting.earliest = statedAt;
   }
   return event;
 }

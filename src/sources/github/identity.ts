@@ -1,10 +1,8 @@
 // What makes two reports one happening. It reads the webhook shape, so that every channel gets the same answer.
 import { hash } from 'node:crypto';
+import { DAY, HOUR, MINUTE } from '../../model/duration.js';
 import { child, valueAt, type Json } from '../../model/json.js';
 import { itemOf, subjectOfEvent, textAt } from './fields.js';
-
-const MINUTE = 60_000;
-const DAY = 24 * 60 * MINUTE;
 
 /** A happening has a key of its own, or a signature that equal happenings share, or nothing safe to go by. */
 export type Identity = { key: string } | { signature: string; tolerance: number } | null;
@@ -76,7 +74,7 @@ export function identityOf(name: string, eventType: string, body: Json): Identit
   const action = textAt(body, 'action');
   return {
     signature: `${happening} ${detailOf(action, body, subject)} ${accountOf(body, 'sender')}`,
-    // A webhook is dated by `updated_at`, which an assignment is not known to move.
-    tolerance: action.endsWith('assigned') ? DAY : MINUTE,
+    // An assignment's webhook is dated by our clock, which may differ from GitHub's.
+    tolerance: action.endsWith('assigned') ? HOUR : MINUTE,
   };
 }

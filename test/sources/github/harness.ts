@@ -1,4 +1,5 @@
 import { onTestFinished } from 'vitest';
+import { newHappening, pair } from '../../../src/pipeline/ingest/pairing.js';
 import { createGitHubConnector } from '../../../src/sources/github/connector.js';
 import { FakeGitHub } from '../../fakes/github/server.js';
 
@@ -15,14 +16,11 @@ export class Ledger {
     if (event.keys.some((key) => this.#keys.has(key))) return;
     for (const key of event.keys) this.#keys.add(key);
     if (event.sighting) {
-      const { signature, channel, at, tolerance } = event.sighting;
-      const [twin] = this.#sightings
-        .filter(
-          (each) => each.signature === signature && !each.channels.has(channel) && Math.abs(each.at - at) <= tolerance,
-        )
-        .sort((a, b) => Math.abs(a.at - at) - Math.abs(b.at - at));
-      if (twin) return void twin.channels.add(channel);
-      this.#sightings.push({ signature, at, channels: new Set([channel]) });
+      const { signature } = event.sighting;
+      const equals = this.#sightings.filter((each) => each.signature === signature);
+      const unpaired = pair(equals, event.sighting, new Set());
+      if (!unpaired) return;
+      this.#sightings.push(newHappening(signature, unpaired));
     }
     this.events.push(event);
   }

@@ -49,7 +49,8 @@ describe('reading', () => {
       expect(issueRef).toBe(item ? `${body.repository.full_name}#${item.number}` : null);
       expect(summary).toContain(` by ${user.login}`);
       expect(summary).not.toMatch(/undefined|\[object|\n/);
-      if (item && body.action !== 'deleted' && !/review/.test(name)) expect(event.occurredAt).toBeGreaterThan(1e12);
+      if (item && !/deleted|assigned/.test(body.action) && !/review/.test(name))
+        expect(event.occurredAt).toBeGreaterThan(1e12);
     }
   });
 

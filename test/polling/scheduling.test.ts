@@ -120,6 +120,29 @@ test("a repository that joins an owner's later brings what is new, and not its p
   expect(sorted((await events()).map(({ issueRef }) => issueRef))).toEqual(['acme/new#1', 'acme/old#2']);
 });
 
+test('beside a failing repository a new one brings no past, and in its place one brings all that was missed', async () => {
+  const { service, fake, edit, poll, events } = await setUp(startGitHub());
+  const watch = (name) => edit({ configuration: { ...service.configuration, name } }).then(() => poll());
+  for (const name of ['added', 'right', 'late']) fake.repository(`acme/${name}`).openIssue('ann');
+  fake.now = Date.now();
+  const late = fake.repositories.get('acme/late')!;
+  fake.repositories.delete('acme/late');
+  await watch(['app', 'rihgt', 'late']);
+  fake.repository('acme/added').openIssue('ann');
+  await watch(['app', 'rihgt', 'late', 'added']);
+  fake.repositories.set('acme/late', late);
+  await poll();
+  expect(await watch(['app', 'right', 'late', 'added'])).toMatchObject({ succeeded: true });
+  expect((await events()).map(({ issueRef }) => issueRef)).toEqual(['acme/added#2', 'acme/late#1', 'acme/right#1']);
+});
+
+test('a repository that is named twice, in another case, is polled once', async () => {
+  const { service, edit, poll } = await setUp(startGitHub());
+  await edit({ configuration: { ...service.configuration, name: ['App', 'app'] } });
+  service.open();
+  expect(await poll()).toMatchObject({ message: 'Polled acme/app: 1 new event.', duplicates: 0 });
+});
+
 test('a repository that is taken out and put back brings nothing from the gap, unlike one that was only unseen', async () => {
   const { service, fake, edit, poll, events } = await setUp(startGitHub());
   const watch = (name) => edit({ configuration: { ...service.configuration, name } }).then(() => poll());

@@ -9,6 +9,8 @@ export interface Bookmark {
   cursor: Json;
   /** A pass ended before its last page. */
   unfinished?: boolean;
+  /** On `NEW_STREAMS` only: the streams that failed in the last pass, and what `start` would be had none. */
+  partly?: { failed: string[]; start: number };
 }
 
 /** Holds the bookmark that a stream with none starts from. No stream has this name. */
@@ -19,4 +21,13 @@ export function openBookmark(text: string | undefined, since: number): Bookmark 
   const stored = text === undefined ? null : (JSON.parse(text) as Bookmark);
   if (!stored || since < stored.since) return { since, start: since, cursor: null };
   return { ...stored, since, start: Math.max(since, stored.start) };
+}
+
+/**
+ * Where the stream `name`, which has no bookmark, starts among `streams`. One that takes the place of a failing stream
+ * may be its right spelling, and so reads all that the other missed.
+ */
+export function joiningBookmark({ partly, ...shared }: Bookmark, name: string, streams: ReadonlySet<string>): Bookmark {
+  const isAdded = partly?.failed.every((failed) => failed !== name && streams.has(failed));
+  return partly && isAdded ? { ...shared, start: Math.max(shared.start, partly.start) } : shared;
 }

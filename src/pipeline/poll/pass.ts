@@ -10,7 +10,7 @@ import type { Ingest, IngestBatch, IngestResult } from '../ingest/ingest.js';
 import type { Source } from '../resources.js';
 import { errorDelay } from '../worker.js';
 import { listedOwner } from './access.js';
-import { NEW_STREAMS, openBookmark, type Bookmark } from './bookmark.js';
+import { joiningBookmark, NEW_STREAMS, openBookmark, type Bookmark } from './bookmark.js';
 import { withoutAwaitedGuesses } from './guesses.js';
 import type { Link } from './link.js';
 import { PassReport } from './report.js';
@@ -37,6 +37,8 @@ export class Pass {
   readonly #report: PassReport;
   readonly #since: number;
   #stored = new Map<string, string>();
+  /** Of the streams, once they are known. */
+  #names = new Set<string>();
 
   constructor(options: PassOptions) {
     const { definition, row } = options.source;
@@ -51,6 +53,7 @@ export class Pass {
       link.account.obey(await findRateLimit(store.sql, link.account.name));
       this.#stored = await findCursors(store.sql, source.id);
       this.#report.streams = await link.streams(signal);
+      this.#names = new Set(this.#report.streams.map((stream) => this.#nameOf(stream)));
       await pLimit(STREAMS_AT_ONCE).map(this.#report.streams, (stream) =>
         this.#follow(stream).catch((error: unknown) => signal.aborted || this.#report.fail(error, stream)),
       );
@@ -66,12 +69,18 @@ export class Pass {
     return `${this.#options.link.access.scope} ${stream.toLowerCase()}`;
   }
 
+  #bookmarkOf(name: string): Bookmark {
+    const own = this.#stored.get(name);
+    const bookmark = openBookmark(own ?? this.#stored.get(NEW_STREAMS), this.#since);
+    return own ? bookmark : joiningBookmark(bookmark, name, this.#names);
+  }
+
   /** Reads a stream up to the present. */
   async #follow(stream: string): Promise<void> {
     const { store, source, link, signal } = this.#options;
     const name = this.#nameOf(stream);
     for (let isCurrent = false, losses = 0; !isCurrent;) {
-      const bookmark = openBookmark(this.#stored.get(name) ?? this.#stored.get(NEW_STREAMS), this.#since);
+      const bookmark = this.#bookmarkOf(name);
       try {
         for await (const page of link.poll(stream, { cursor: bookmark.cursor, since: bookmark.start, signal })) {
           await this.#commit(name, bookmark, page);
@@ -119,18 +128,25 @@ export class Pass {
   }
 
   async #finish(tx: Tx): Promise<PollLog> {
-    const { source, link, check } = this.#options;
+    const { link, check } = this.#options;
     check?.(tx);
     const { limit } = link.account;
     if (limit) await saveRateLimit(tx.sql, limit, tx.now);
     const log = await this.#report.save(tx);
-    if (log.fault === null) {
-      // All is read up to here. Were a repository added next year to start from `since`, its past would wake consumers.
-      const next: Bookmark = { since: this.#since, start: log.startedAt - JOINING_OVERLAP, cursor: null };
-      await moveCursor(tx.sql, source.id, NEW_STREAMS, this.#stored.get(NEW_STREAMS), JSON.stringify(next));
-      await this.#forgetRemoved(tx);
-    }
+    if (log.fault === null || this.#names.size > 0) await this.#moveJoiningPoint(tx, log.startedAt - JOINING_OVERLAP);
+    if (log.fault === null) await this.#forgetRemoved(tx);
     return log;
+  }
+
+  /** Were a repository that is added next year to start from `since`, its past would wake consumers. */
+  async #moveJoiningPoint(tx: Tx, start: number): Promise<void> {
+    const stored = this.#stored.get(NEW_STREAMS);
+    const failed = this.#report.failedStreams.map((stream) => this.#nameOf(stream));
+    const next: Bookmark =
+      failed.length === 0
+        ? { since: this.#since, start, cursor: null }
+        : { ...openBookmark(stored, this.#since), partly: { failed, start } };
+    await moveCursor(tx.sql, this.#options.source.id, NEW_STREAMS, stored, JSON.stringify(next));
   }
 
   /** A stream that the user took out is new if it is put back, so that the gap wakes nobody. */
@@ -139,7 +155,7 @@ export class Pass {
     await catalog.reach(tx.state.configVersion);
     // The settings have changed during the pass, and may have put one back already.
     if (catalog.sources.withId(source.id)?.row.version !== source.row.version) return;
-    const kept = new Set([NEW_STREAMS, ...this.#report.streams.map((stream) => this.#nameOf(stream))]);
+    const kept = new Set([NEW_STREAMS, ...this.#names]);
     // A repository that only drops out of its owner's list, say for lack of access, must lose nothing.
     const owner = listedOwner(link.access.connection);
     const isUnlisted = (name: string): boolean => owner !== undefined && name.startsWith(this.#nameOf(`${owner}/`));

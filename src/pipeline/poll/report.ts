@@ -39,6 +39,10 @@ export class PassReport {
     this.#log = log;
   }
 
+  get failedStreams(): string[] {
+    return this.#failures.flatMap(({ stream }) => stream ?? []);
+  }
+
   count({ accepted, duplicates }: IngestResult, warning: string | undefined): void {
     this.#totals.eventsIngested += accepted;
     this.#totals.duplicates += duplicates;

@@ -28,7 +28,8 @@ class GitHubConnector implements Connector {
     if (!owner) return [];
     if (name !== undefined) await this.#client.checkCredential(signal);
     const names = name === undefined ? await this.#repositoriesOf(owner, signal) : [name].flat();
-    return [...new Set(names)].map((each) => `${owner}/${each}`);
+    // GitHub ignores case in names.
+    return [...new Map(names.map((each) => [each.toLowerCase(), `${owner}/${each}`])).values()];
   }
 
   poll(stream: string, request: PollRequest): AsyncIterable<PollPage> {

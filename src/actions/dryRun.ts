@@ -4,6 +4,7 @@ import { compileSourceFilters, parseSourceFilters } from '../filters/sourceFilte
 import { TrafficProfile } from '../filters/traffic.js';
 import { InputError } from '../model/errors.js';
 import { subjectOf, type Verdict } from '../model/event.js';
+import { LIMITS } from '../model/limits.js';
 import { prepareEvent, type PreparedEvent } from '../pipeline/ingest/prepare.js';
 import type { Pipeline } from '../pipeline/pipeline.js';
 import { compileEnrichment, type Profile } from '../steps/enrich.js';
@@ -14,7 +15,6 @@ import type { Patch } from './patch.js';
 import { blameSettings, draftLink, type DraftConnection } from './pollingDraft.js';
 
 export const USUAL_DAYS = 7;
-export const MOST_DAYS = 90;
 /** Events between breaks, in which other requests get their turn. */
 const BATCH = 100;
 
@@ -41,7 +41,8 @@ export interface DryRun {
 /** Tries rules on a service's recent events. All input is checked before anything is fetched, and nothing is stored. */
 export async function dryRun(pipeline: Pipeline, request: DryRunRequest): Promise<DryRun> {
   const days = request.days ?? USUAL_DAYS;
-  if (days < 1 || days > MOST_DAYS) throw new InputError(`Expected 1 to ${MOST_DAYS} days, but got ${days}.`, ['days']);
+  if (days < 1 || days > LIMITS.dryRunDays)
+    throw new InputError(`Expected 1 to ${LIMITS.dryRunDays} days, but got ${days}.`, ['days']);
   const filters = parseSourceFilters(request.filters, ['filters']);
   const link = await draftLink(pipeline, request);
   const source = request.sourceId == null ? null : requireSource(pipeline, request.sourceId);

@@ -15,7 +15,7 @@ export function addInsightCommands(program: Command): void {
   const trials = lazily(() => import('./insight/trials.js'));
   reporting(program, 'dry-run <source>', 'try rules on recent events, fetched from GitHub or Jira')
     .option('--file <file>', ABOUT_FILE)
-    .option('--days <days>', 'how far to look back (default: 7)', wholeNumber(1))
+    .option('--days <days>', 'how far to look back (default: 7)', wholeNumber(1, LIMITS.dryRunDays))
     .option('--integration <name>', 'also count the calls that this integration would make')
     .action(trials('dryRun'));
   withPeriod(reporting(program, 'backtest', 'try rules on stored events, and show what would change'))

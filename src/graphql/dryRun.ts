@@ -1,6 +1,7 @@
 import type { InputFieldBuilder } from '@pothos/core';
-import { dryRun, MOST_DAYS, USUAL_DAYS, type DryRun, type DryRunResult } from '../actions/dryRun.js';
+import { dryRun, USUAL_DAYS, type DryRun, type DryRunResult } from '../actions/dryRun.js';
 import { testConnection } from '../actions/pollingDraft.js';
+import { LIMITS } from '../model/limits.js';
 import { SAMPLE_EVENTS } from '../pipeline/poll/samples.js';
 import { builder } from './builder.js';
 import { CallEstimateRef } from './callEstimate.js';
@@ -39,7 +40,7 @@ const DryRunInput = builder.inputType('DryRunFiltersInput', {
       required: true,
       description: 'The rules. A list that is left out is empty.',
     }),
-    days: t.int({ description: `How far to look back: 1 to ${MOST_DAYS}. Left out: ${USUAL_DAYS}.` }),
+    days: t.int({ description: `How far to look back: 1 to ${LIMITS.dryRunDays}. Left out: ${USUAL_DAYS}.` }),
     sourceId: t.id({ description: 'The id or name of a source whose enrichment and name the events are to have.' }),
     integration: t.field({ type: IntegrationInput, description: 'An integration whose calls `estimate` counts.' }),
   }),

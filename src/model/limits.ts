@@ -12,6 +12,7 @@ export const LIMITS = {
   filterRules: 10_000,
   subscriptionsPerKey: 10_000,
   hops: 16,
+  dryRunDays: 90,
   pageSize: 1000,
   queryCharacters: MB,
   queryDepth: 15,

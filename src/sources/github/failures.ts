@@ -6,6 +6,7 @@ import { PollError } from '../contract.js';
 
 const MINUTE = 60_000;
 const LONGEST_WAIT = 60 * MINUTE;
+const GRANT_ACCESS = 'Grant read access to Issues, Pull requests, Contents and Metadata.';
 
 type Headers = Record<string, string | number | undefined>;
 
@@ -47,8 +48,7 @@ function quote(text: string, context: FailureContext): string {
   return truncate(context.redact(text).replace(/\s+/g, ' '), 200);
 }
 
-function forbidden(said: string, context: FailureContext): PollError {
-  const advice = 'Grant read access to Issues, Pull requests, Contents and Metadata.';
+function forbidden(said: string, context: FailureContext, advice = GRANT_ACCESS): PollError {
   return new PollError('unauthorized', `GitHub: access refused to the ${context.credential} (${said}). ${advice}`);
 }
 
@@ -57,7 +57,9 @@ function queryFailure(problems: QueryProblem[], headers: Headers, context: Failu
   const said = quote(problems.map(({ message }) => message).join(' '), context);
   if (/secondary rate limit/i.test(said)) return rateLimited(headers, false, context);
   if (has('RATE_LIMITED', 'RATE_LIMIT')) return rateLimited(headers, true, context);
-  if (has('FORBIDDEN', 'INSUFFICIENT_SCOPES')) return forbidden(said, context);
+  // Only a classic token has scopes.
+  if (has('INSUFFICIENT_SCOPES')) return forbidden(said, context, 'Give the token the repo scope.');
+  if (has('FORBIDDEN')) return forbidden(said, context);
   return new TooHeavyError('bad-response', `GitHub could not answer a query: ${said}`);
 }
 

@@ -41,6 +41,13 @@ describe('a failed request', () => {
     expect(stored()).toEqual(truth());
   });
 
+  test('a classic token that lacks a scope is told which', async () => {
+    const { github, source } = await setUp();
+    github.onQuery = () => 'scopes';
+    const error = await failureOf(source.poll());
+    expect(error).toMatchObject({ fault: 'unauthorized', message: expect.stringContaining('the repo scope') });
+  });
+
   test.each(['hang', 'stall'] as const)('%s times out', async (fault) => {
     const { github, source, connect } = await setUp();
     source.connector = connect({}, github.token, { requestTimeout: 100 });

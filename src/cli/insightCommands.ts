@@ -25,9 +25,13 @@ export function addInsightCommands(program: Command): void {
     .option('--recorded', "compare with each event's recorded verdict, not with the saved rules")
     .option('--limit <count>', 'the most changed events to list, each way', wholeNumber(1, LIMITS.pageSize), 20)
     .action(trials('backtest'));
-  reporting(program, 'explain [event]', 'say why an event did or did not get through')
-    .option('--issue <ref>', 'explain the latest events of this issue, such as owner/name#42')
-    .option('--limit <count>', 'with --issue, how many', wholeNumber(1, LIMITS.pageSize), 5)
+  reporting(
+    program,
+    'explain [event]',
+    'say why an event, or those of an issue such as acme/api#42, did or did not get through',
+  )
+    .option('--issue <ref>', "the issue, for a reference that could be taken for an event's id")
+    .option('--limit <count>', "how many of an issue's latest events", wholeNumber(1, LIMITS.pageSize), 5)
     .option('--integration <name>', 'only for this integration')
     .action(lazily(() => import('./insight/explain.js'))('explain'));
   withPeriod(reporting(program, 'replay [events...]', 'decide stored events again under the saved rules'))

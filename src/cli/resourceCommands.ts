@@ -28,6 +28,19 @@ function addSources(group: Command): void {
   reporting(group, 'delete <name>', 'delete a source that no integration uses').action(run('deleteSource'));
 }
 
+function addWebhooks(group: Command): void {
+  const run = lazily(() => import('./commands/webhooks.js'));
+  reporting(group, 'list <source>', 'list those that are on disk and not yet events, oldest first')
+    .option('--limit <count>', 'the most to list', wholeNumber(1), 50)
+    .action(run('listWebhooks'));
+  reporting(group, 'release <source>', 'store them all now; their events will lack the look-up for good').action(
+    run('releaseWebhooks'),
+  );
+  reporting(group, 'discard <source>', 'delete those that Sluice cannot store, and no others').action(
+    run('discardWebhooks'),
+  );
+}
+
 function addIntegrations(group: Command): void {
   const run = lazily(() => import('./commands/integrations.js'));
   reporting(group, 'list', 'list integrations, with backlog and budget').action(run('listIntegrations'));
@@ -84,6 +97,7 @@ function addKeys(group: Command): void {
 
 export function addResourceCommands(program: Command): void {
   addSources(program.command('sources').description('list, add and change event sources'));
+  addWebhooks(program.command('webhooks').description('list and release webhooks that wait for a look-up'));
   addIntegrations(program.command('integrations').description('list, pause and resume integrations'));
   addDeliveries(program.command('deliveries').description('list, release, retry and discard deliveries'));
   addSecrets(program.command('secrets').description('store credentials'));

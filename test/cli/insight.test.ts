@@ -22,6 +22,8 @@ test('explains an event by id, or the events of an issue', async () => {
   const story = await cli.text('explain', '--issue', 'ann');
   expect(story).toMatch(/Event +1, Ping[^]*yes +exclude +event-type +- +Ping[^]*Event +2, Sale/);
   expect(story).toMatch(/no +.*plan.*\(found "Pro", which differs only in case\)/);
+  expect(await cli.text('explain', 'ann')).toBe(story);
+  expect((await cli.run('explain', '--issue', '3')).stderr).toMatch(/^No event about 3 is stored/);
   expect(await cli.text('explain', '3')).not.toMatch(CONTROLS);
   expect(await cli.json('explain', '3', '--integration', 'crm')).toMatchObject({
     payload: { plan: HOSTILE },

@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { outage, summaries } from '../polling/outage.js';
 import { commandFor, CONTROLS, fileWith, HOSTILE, setUp, SHOP } from './support.js';
 
 const CONFIG = 'sources:\n  - name: repos\n    type: github\n  - name: shop\n    type: http\n';
@@ -108,4 +109,27 @@ test('pauses and resumes an integration, and rotates its key', async () => {
   expect(await cli.text('integrations', 'show', 'agent')).toContain('name: agent');
   await cli.text('integrations', 'delete', 'agent');
   expect(await cli.json('integrations', 'list')).toEqual([]);
+});
+
+test('lists waiting webhooks, releases them, and discards only one that cannot be stored', async () => {
+  const rig = await outage();
+  const cli = commandFor(rig.sluice);
+  rig.service.open();
+  rig.service.open('bob');
+  await rig.send();
+  expect(await cli.text('webhooks', 'list', 'main')).toMatch(/retrying .* acme\/app#1 +issue-created +GitHub: access/);
+  expect(await cli.json('webhooks', 'list', 'main', '--limit', '1')).toMatchObject([{ issueRef: 'acme/app#1' }]);
+  expect(await cli.text('webhooks', 'discard', 'main')).toBe('Discarded 0 failed webhooks.\n');
+
+  await rig.sluice.app.store.journal.run(({ sql }) =>
+    sql.run(`UPDATE "WaitingWebhook" SET request = 'x' WHERE position = 1`),
+  );
+  expect(await cli.text('webhooks', 'release', 'main')).toBe('Stored 1 webhook without a look-up.\n');
+  expect(await cli.json('webhooks', 'discard', 'main')).toEqual({ count: 1 });
+  expect(await summaries(rig)).toEqual(['issue-created acme/app#2 null']);
+  expect(await cli.json('webhooks', 'list', 'main')).toEqual([]);
+  expect(await cli.run('webhooks', 'list', 'other')).toMatchObject({
+    code: 1,
+    stderr: expect.stringContaining('"other"'),
+  });
 });

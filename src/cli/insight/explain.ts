@@ -90,13 +90,14 @@ function printExplained({ explanation, integrations, ...event }: Explained): voi
   for (const fate of integrations) printFate(fate);
 }
 
-export async function explain(id: string | undefined, options: ExplainOptions): Promise<void> {
-  const { issue: issueRef, limit: first } = options;
-  if ((id === undefined) === (issueRef === undefined))
-    throw new Failure(EXIT.usage, "Give either an event's id or --issue.");
+export async function explain(named: string | undefined, options: ExplainOptions): Promise<void> {
+  const { issue, limit: first } = options;
+  if ((named === undefined) === (issue === undefined))
+    throw new Failure(EXIT.usage, "Give either an event's id or an issue.");
   const api = new Api();
-  if (issueRef === undefined) {
-    const event = await load(api, id ?? '', options);
+  const issueRef = issue ?? named ?? '';
+  if (named !== undefined && /^\d+$/.test(named)) {
+    const event = await load(api, named, options);
     return report(options, event, () => printExplained(event));
   }
   const { nodes } = await api.run(EventsOfIssueDocument, { issueRef, first });

@@ -1,5 +1,6 @@
 // `applyConfig` with many integrations, each with its own filter and destination. No event is sent.
 import assert from 'node:assert/strict';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { stringify } from 'yaml';
 import { cleanUp } from '../support/cleanup.js';
 import { FILTER_SHAPES } from '../support/filterShapes.js';
@@ -8,8 +9,17 @@ import { Receiver } from '../support/receiver.js';
 import { figureRow, whole, type Row } from '../support/report.js';
 import { milliseconds } from '../support/rounds.js';
 import type { Options } from '../support/scenario.js';
-import { DATABASES, startSluice } from '../support/sluice.js';
+import { DATABASES, startSluice, type Sluice } from '../support/sluice.js';
 import { REAL, SOURCE } from '../support/workloads.js';
+
+async function longestWait({ url }: Sluice, work: Promise<unknown>): Promise<number> {
+  const ended = work.then(() => true);
+  let longest = 0;
+  while (!(await Promise.race([ended, sleep(20, false)]))) {
+    longest = Math.max(longest, await milliseconds(async () => (await fetch(`${url}/healthz`)).text()));
+  }
+  return longest;
+}
 
 export async function* apply(options: Options): AsyncGenerator<Row> {
   const count = options.quick ? 1000 : 10_000;
@@ -29,8 +39,11 @@ export async function* apply(options: Options): AsyncGenerator<Row> {
       ['all new', count],
       ['none changed', 0],
     ] as const) {
-      const time = await milliseconds(async () => assert.equal(await sluice.apply(yaml), changes));
-      yield figureRow(`\`applyConfig\` with ${whole(count)} integrations, ${state}, ${database}`, time, 'ms');
+      const applying = milliseconds(async () => assert.equal(await sluice.apply(yaml), changes));
+      const [time, wait] = await Promise.all([applying, longestWait(sluice, applying)]);
+      const measure = `\`applyConfig\` with ${whole(count)} integrations, ${state}, ${database}`;
+      yield figureRow(measure, time, 'ms');
+      yield figureRow(`${measure}: the longest wait of another request`, wait, 'ms');
     }
     await cleanUp();
   }

@@ -3,6 +3,7 @@ import { parseConfig } from '../config/document.js';
 import { followBlueprint } from '../config/integration.js';
 import { planConfig, type Change } from '../config/plan.js';
 import type { ConfigState } from '../config/state.js';
+import { parseSyntaxWithBreaks, type YamlSyntax } from '../config/yamlSyntax.js';
 import { InputError } from '../model/errors.js';
 import type { Catalog } from '../pipeline/catalog.js';
 import { configure, type Edit } from '../pipeline/configure.js';
@@ -34,9 +35,12 @@ export async function applyConfig(
   options: { plan: boolean; prune: boolean },
 ): Promise<Change[]> {
   let changes: Change[] = [];
-  await configure(core, editor, () => {
+  let syntax: YamlSyntax | undefined;
+  await configure(core, editor, async () => {
+    // Read in its turn, so that large files are not in memory side by side.
+    syntax ??= await parseSyntaxWithBreaks(yaml);
     const current = currentConfig(core.catalog);
-    changes = planConfig(parseConfig(yaml, current), current, options);
+    changes = planConfig(parseConfig(syntax, current), current, options);
     return {
       edits: options.plan ? [] : changes.map(({ kind, name, after }) => ({ kind, name, definition: after }) as Edit),
     };

@@ -11,6 +11,7 @@ import { secretsNamed, sourcesNamed, type Reference } from './references.js';
 import { parseSource } from './source.js';
 import type { ConfigState, ParsedConfig } from './state.js';
 import { YamlFile } from './yamlFile.js';
+import type { YamlSyntax } from './yamlSyntax.js';
 
 export type { ConfigState, ParsedConfig };
 
@@ -18,7 +19,7 @@ export type { ConfigState, ParsedConfig };
 const MOST_SUGGESTIONS = 20;
 
 /** Reads a text against what is stored. Throws one `InputError` with every problem, each naming its line. */
-export function parseConfig(yaml: string, current: ConfigState): ParsedConfig {
+export function parseConfig(yaml: string | YamlSyntax, current: ConfigState): ParsedConfig {
   const file = new YamlFile(yaml);
   const problems = new Problems();
   const declared = findDeclarations(file, problems);

@@ -1,36 +1,27 @@
-import { isMap, LineCounter, parseAllDocuments, type Document, type Scalar, type YAMLError } from 'yaml';
+import { isMap, type Document, type LineCounter, type Scalar, type YAMLError } from 'yaml';
 import { InputError, messageOf, type Path, type Problem } from '../model/errors.js';
 import { checkDepth, child, type Json } from '../model/json.js';
 import { truncate } from '../model/text.js';
+import { parseSyntax, type YamlSyntax } from './yamlSyntax.js';
 import { YamlError, YamlValues, type Collection } from './yamlValues.js';
-
-const OPTIONS = {
-  schema: 'core',
-  resolveKnownTags: false,
-  intAsBigInt: true,
-  stringKeys: true,
-  prettyErrors: false,
-  // YamlValues does these two.
-  uniqueKeys: false,
-  merge: false,
-} as const;
 
 /** The documents of one YAML text, and the line of anything in them. A path starts with the document's position. */
 export class YamlFile {
   /** An empty document is null. */
   readonly documents: Json[] = [];
   readonly #text: string;
-  readonly #lines = new LineCounter();
+  readonly #lines: LineCounter;
   readonly #values = new YamlValues();
   readonly #starts: number[] = [];
   readonly #offsets = new Map<Collection, Map<string, number>>();
 
   /** Throws an `InputError` with the first syntax error of each document: the later ones mostly follow from it. */
-  constructor(text: string) {
-    if (text.includes('\0')) throw new InputError('This is not UTF-8 text. Save the file as UTF-8.');
-    this.#text = text.replace(/^\uFEFF/, '').replaceAll(/\r\n?/g, '\n');
+  constructor(source: string | YamlSyntax) {
+    const { text, lines, documents } = typeof source === 'string' ? parseSyntax(source) : source;
+    this.#text = text;
+    this.#lines = lines;
     const problems: Problem[] = [];
-    for (const document of parseAllDocuments(this.#text, { ...OPTIONS, lineCounter: this.#lines })) {
+    for (const document of documents) {
       const start = (document.contents ?? document).range[0];
       this.#starts.push(start);
       try {

@@ -24,6 +24,8 @@ export interface ConfigChange {
   access?: (tx: PrismaTransaction) => Promise<unknown>;
 }
 
+type Plan = () => ConfigChange | Promise<ConfigChange>;
+
 class Overtaken extends Error {}
 
 const turns = new WeakMap<Catalog, Promise<unknown>>();
@@ -33,7 +35,7 @@ const turns = new WeakMap<Catalog, Promise<unknown>>();
  * catalog and says what to do, or throws. If another replica changes something first, `plan` is asked again, so what
  * it checked still holds at commit. The catalog shows the change by the time this resolves.
  */
-export function configure(core: Core, authorship: Authorship, plan: () => ConfigChange): Promise<void> {
+export function configure(core: Core, authorship: Authorship, plan: Plan): Promise<void> {
   const done = (turns.get(core.catalog) ?? Promise.resolve()).then(() => planAndCommit(core, authorship, plan));
   turns.set(
     core.catalog,
@@ -42,11 +44,11 @@ export function configure(core: Core, authorship: Authorship, plan: () => Config
   return done;
 }
 
-async function planAndCommit(core: Core, authorship: Authorship, plan: () => ConfigChange): Promise<void> {
+async function planAndCommit(core: Core, authorship: Authorship, plan: Plan): Promise<void> {
   const { store, catalog } = core;
   await catalog.sync();
   const plannedAt = catalog.version;
-  const { edits = [], access } = plan();
+  const { edits = [], access } = await plan();
   const changes = edits
     .map((edit) => ({
       edit,

@@ -33,7 +33,7 @@ export interface Sighting {
   channel: string;
   /** Epoch milliseconds, by the service's clock. */
   at: number;
-  /** Set when the report has no time of its own: it happened between this and `at`, which is then its arrival. */
+  /** Set when the report may bear no time of its own. `at` is then its arrival, and either can be the true time. */
   earliest?: number;
   /** How far apart in milliseconds two channels may date one happening. */
   tolerance: number;

@@ -26,7 +26,6 @@ export function insertKeys(sql: Writer, keys: readonly EventKey[]): Promise<void
 export interface StoredSighting {
   eventId: number;
   signature: string;
-  /** The latest that it can have happened. */
   at: number;
   channels: string[];
 }

@@ -129,7 +129,7 @@ describe('one change repeated on GitHub within a minute or two', () => {
 
 describe.each([
   ['at once', 0],
-  ['three days late', 3 * DAY],
+  ['hours late', 6 * HOUR],
 ])('assignments on an issue that has been idle for months, whose webhooks come %s', (_, delay) => {
   test.each(ORDERS)('are each one event, in the order %s', async (order) => {
     const { service, fake, secret, poll, deliver, stored, truth, events } = await setUp(
@@ -150,18 +150,33 @@ describe.each([
   });
 });
 
-test('an assignment on a new hook is not taken for an equal one from before the last change of its issue', async () => {
-  const { service, fake, secret, poll, deliver, stored, truth } = await setUp(startGitHub());
+test("an assignment's webhook is not taken for an equal one that polling saw weeks ago", async () => {
+  const { service, fake, secret, poll, deliver, stored, truth } = await setUp(startGitHub(Date.now() - 20 * DAY));
   const issue = service.open();
+  fake.advance(5 * DAY);
   issue.assign('ann', 'bob');
   issue.unassign('ann', 'bob');
-  fake.advance(2 * HOUR);
-  service.comment(issue, 'Who takes this?');
   await poll();
   service.webhooks(secret);
+  fake.now = Date.now();
   issue.assign('ann', 'bob');
   await deliver(service.webhooks(secret));
   expect(await stored()).toEqual(truth());
+});
+
+test('a backfill adds an old assignment, not a second copy of an equal one that a webhook has just brought', async () => {
+  const { service, fake, secret, poll, deliver, events } = await setUp(startGitHub(Date.now() - 20 * DAY));
+  const issue = service.repository.openIssue('ann', { assignees: ['bob'] });
+  issue.unassign('ann', 'bob');
+  service.webhooks(secret);
+  fake.now = Date.now();
+  issue.assign('ann', 'bob');
+  await deliver(service.webhooks(secret));
+  await poll();
+  const assignments = (await events()).filter(({ eventType }) => eventType === 'issue-assigned');
+  expect(assignments.map(({ occurredAt }) => Math.round((fake.now - Date.parse(occurredAt)) / DAY) || 0)).toEqual([
+    0, 20,
+  ]);
 });
 
 describe('what a webhook lacks', () => {

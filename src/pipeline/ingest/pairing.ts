@@ -1,9 +1,13 @@
 // Pairs the reports that different channels make of happenings with one signature, one to one and by nearest time.
+import { MINUTE } from '../../model/duration.js';
 import type { Sighting } from '../../model/event.js';
 import type { StoredSighting } from '../../store/identities.js';
 
 /** How many tolerances away a report can still set off a move of others. */
 export const PAIRING_REACH = 8;
+
+/** An `earliest` can be the exact time of an equal change before, so a report that arrived just then goes first. */
+const EARLIEST_HANDICAP = MINUTE;
 
 type Dating = Pick<Sighting, 'at' | 'earliest'>;
 
@@ -21,15 +25,10 @@ function positionOf({ channels }: StoredSighting, channel: string): number {
   return channels.findIndex((entry) => entry.slice(entry.indexOf(' ') + 1) === channel);
 }
 
-function endsOf({ at, earliest = at }: Dating): [first: number, last: number] {
-  return [earliest, Math.max(earliest, at)];
-}
-
-/** Infinity when the two cannot be one happening. Where there is a span, the true time is usually at one end of it. */
-function gapBetween(one: Dating, other: Dating, tolerance: number): number {
-  const [[from, to], [otherFrom, otherTo]] = [endsOf(one), endsOf(other)];
-  if (from > otherTo + tolerance || otherFrom > to + tolerance) return Infinity;
-  return Math.min(...[from - otherFrom, from - otherTo, to - otherFrom, to - otherTo].map(Math.abs));
+function gapBetween(one: Dating, other: Dating): number {
+  const [from, otherFrom] = [one.earliest ?? one.at, other.earliest ?? other.at];
+  const byEarliest = Math.min(Math.abs(from - otherFrom), Math.abs(from - other.at), Math.abs(one.at - otherFrom));
+  return Math.min(Math.abs(one.at - other.at), byEarliest + EARLIEST_HANDICAP);
 }
 
 function nearestOpen(happenings: readonly StoredSighting[], report: Sighting): StoredSighting | undefined {
@@ -38,10 +37,10 @@ function nearestOpen(happenings: readonly StoredSighting[], report: Sighting): S
   for (const happening of happenings) {
     // The first report dates the happening, and so never loses its place.
     const dating = datingIn(happening.channels[0]!);
-    const gap = gapBetween(dating, report, report.tolerance);
-    if (gap >= least) continue;
+    const gap = gapBetween(dating, report);
+    if (gap > report.tolerance || gap >= least) continue;
     const rival = happening.channels[positionOf(happening, report.channel)];
-    if (rival === undefined || gap < gapBetween(dating, datingIn(rival), Infinity)) [nearest, least] = [happening, gap];
+    if (rival === undefined || gap < gapBetween(dating, datingIn(rival))) [nearest, least] = [happening, gap];
   }
   return nearest;
 }
@@ -70,5 +69,5 @@ export function pair(
 
 /** A happening that only this report's channel has seen. Its event has no id yet. */
 export function newHappening(signature: string, report: Sighting): StoredSighting {
-  return { eventId: 0, signature, at: endsOf(report)[1], channels: [entryOf(report.channel, report)] };
+  return { eventId: 0, signature, at: report.at, channels: [entryOf(report.channel, report)] };
 }

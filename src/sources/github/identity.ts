@@ -1,6 +1,6 @@
 // What makes two reports one happening. It reads the webhook shape, so that every channel gets the same answer.
 import { hash } from 'node:crypto';
-import { DAY, HOUR, MINUTE } from '../../model/duration.js';
+import { DAY, MINUTE } from '../../model/duration.js';
 import { child, valueAt, type Json } from '../../model/json.js';
 import { itemOf, subjectOfEvent, textAt } from './fields.js';
 
@@ -74,7 +74,7 @@ export function identityOf(name: string, eventType: string, body: Json): Identit
   const action = textAt(body, 'action');
   return {
     signature: `${happening} ${detailOf(action, body, subject)} ${accountOf(body, 'sender')}`,
-    // An assignment's webhook is dated by our clock, which may differ from GitHub's.
-    tolerance: action.endsWith('assigned') ? HOUR : MINUTE,
+    // An assignment's webhook may bear no time of its own, and may come late.
+    tolerance: action.endsWith('assigned') ? DAY : MINUTE,
   };
 }

@@ -129,7 +129,10 @@ test('beside a failing repository a new one brings no past, and in its place one
   fake.repositories.delete('acme/late');
   await watch(['app', 'rihgt', 'late']);
   fake.repository('acme/added').openIssue('ann');
+  fake.onQuery = ({ variables }) => (variables.name === 'added' ? '500' : undefined);
   await watch(['app', 'rihgt', 'late', 'added']);
+  fake.onQuery = () => {};
+  await poll();
   fake.repositories.set('acme/late', late);
   await poll();
   expect(await watch(['app', 'right', 'late', 'added'])).toMatchObject({ succeeded: true });

@@ -24,10 +24,10 @@ export function openBookmark(text: string | undefined, since: number): Bookmark 
 }
 
 /**
- * Where the stream `name`, which has no bookmark, starts among `streams`. One that takes the place of a failing stream
+ * Where a stream that has no bookmark starts among `streams`. One that takes the place of a failing stream
  * may be its right spelling, and so reads all that the other missed.
  */
-export function joiningBookmark({ partly, ...shared }: Bookmark, name: string, streams: ReadonlySet<string>): Bookmark {
-  const isAdded = partly?.failed.every((failed) => failed !== name && streams.has(failed));
+export function joiningBookmark({ partly, ...shared }: Bookmark, streams: ReadonlySet<string>): Bookmark {
+  const isAdded = partly?.failed.every((failed) => streams.has(failed));
   return partly && isAdded ? { ...shared, start: Math.max(shared.start, partly.start) } : shared;
 }

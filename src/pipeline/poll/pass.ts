@@ -72,7 +72,7 @@ export class Pass {
   #bookmarkOf(name: string): Bookmark {
     const own = this.#stored.get(name);
     const bookmark = openBookmark(own ?? this.#stored.get(NEW_STREAMS), this.#since);
-    return own ? bookmark : joiningBookmark(bookmark, name, this.#names);
+    return own ? bookmark : joiningBookmark(bookmark, this.#names);
   }
 
   /** Reads a stream up to the present. */
@@ -142,11 +142,16 @@ export class Pass {
   async #moveJoiningPoint(tx: Tx, start: number): Promise<void> {
     const stored = this.#stored.get(NEW_STREAMS);
     const failed = this.#report.failedStreams.map((stream) => this.#nameOf(stream));
+    const { id } = this.#options.source;
+    // One that has failed since it joined keeps the start that it was given then.
+    for (const name of failed.filter((each) => !this.#stored.has(each))) {
+      await moveCursor(tx.sql, id, name, undefined, JSON.stringify(this.#bookmarkOf(name)));
+    }
     const next: Bookmark =
       failed.length === 0
         ? { since: this.#since, start, cursor: null }
         : { ...openBookmark(stored, this.#since), partly: { failed, start } };
-    await moveCursor(tx.sql, this.#options.source.id, NEW_STREAMS, stored, JSON.stringify(next));
+    await moveCursor(tx.sql, id, NEW_STREAMS, stored, JSON.stringify(next));
   }
 
   /** A stream that the user took out is new if it is put back, so that the gap wakes nobody. */

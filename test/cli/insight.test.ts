@@ -1,6 +1,7 @@
 import { expect, test } from 'vitest';
+import { outage } from '../polling/outage.js';
 import { startGitHub } from '../sources/github/harness.js';
-import { CONTROLS, fileWith, HOSTILE, setUp } from './support.js';
+import { commandFor, CONTROLS, fileWith, HOSTILE, setUp } from './support.js';
 
 const shop = (pattern) => ({ name: 'shop', type: 'http', filters: { exclude: [{ type: 'event-type', pattern }] } });
 const crm = { name: 'crm', sources: ['shop'], filters: { field: 'plan', operator: 'equals', value: 'pro' } };
@@ -111,4 +112,15 @@ test('dry-runs a source that is only in a file, and polls one that is saved', as
   expect(await cli.json('sources', 'poll', 'app')).toMatchObject({ succeeded: true, eventsIngested: 2 });
   await sluice.setSecret('token', 'expired');
   expect(await cli.run('sources', 'poll', 'app')).toMatchObject({ code: 1, stderr: expect.stringContaining('GitHub') });
+});
+
+test("says when an issue's later events may be among waiting webhooks", async () => {
+  const rig = await outage();
+  const cli = commandFor(rig.sluice);
+  const issue = rig.service.open(rig.service.bot);
+  await rig.send();
+  expect(await cli.run('explain', 'acme/app#1')).toMatchObject({ code: 0, stderr: '' });
+  rig.service.comment(issue, 'Hello');
+  await rig.send();
+  expect((await cli.run('explain', 'acme/app#1')).stderr).toContain('sluice webhooks list main');
 });

@@ -11,7 +11,7 @@ import {
 import { InputError } from '../../model/errors.js';
 import { Api, found } from '../client/api.js';
 import { EXIT, Failure } from '../failure.js';
-import { moment, print, report, type JsonOption } from '../terminal/output.js';
+import { moment, note, print, report, type JsonOption } from '../terminal/output.js';
 import { ruleCells } from '../terminal/ruleCells.js';
 import { printFields, printTable } from '../terminal/table.js';
 
@@ -103,7 +103,7 @@ export async function explain(named: string | undefined, options: ExplainOptions
   const { nodes } = await api.run(EventsOfIssueDocument, { issueRef, first });
   if (nodes.length === 0)
     throw new InputError(
-      `No event about ${issueRef} is stored. \`sluice sources list\` shows whether a source is failing, or has webhooks waiting.`,
+      `No event about ${issueRef} is stored. Write a reference as \`sluice tail\` does, such as acme/api#42. \`sluice sources list\` shows whether a source is failing, or has webhooks waiting.`,
     );
   const events: Explained[] = [];
   for (const node of nodes.toReversed()) events.push(await load(api, node.id, options));
@@ -113,4 +113,6 @@ export async function explain(named: string | undefined, options: ExplainOptions
       printExplained(event);
     }
   });
+  const behind = nodes.filter(({ source }) => source.health.waitingWebhooks > 0).map(({ source }) => source.name);
+  for (const name of new Set(behind)) note(`Later events may be missing: see \`sluice webhooks list ${name}\`.`);
 }

@@ -128,7 +128,10 @@ export async function retryDeliveries(core: Core, author: string, selection: Sel
           tx.logDelivery(delivery, { type: 'DELIVERY_FAILED', detail: owed.failure });
         } else {
           const { form, part } = owed ? shapeOf(owed, delivery.id) : { form: delivery.form, part: null };
-          if (part) parts.push(part);
+          if (part) {
+            parts.push(part);
+            delivery.size += owed?.body?.text.length ?? 0;
+          }
           requeue(tx, Object.assign(delivery, { form }), `Retried by ${author}.`);
         }
       }

@@ -97,7 +97,7 @@ DeliveryRef.implement({
       nullable: true,
       description: `${ABOUT_DELIVERY.payload} Null when a step failed.`,
       resolve: async (delivery, _, { api }) => {
-        api.spend(0, (await api.load.event.load(delivery.eventId))?.size);
+        api.spend(0, delivery.size);
         return (await api.app.messages.load(delivery))?.body;
       },
     }),

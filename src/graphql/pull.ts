@@ -5,7 +5,6 @@ import { mayActOn } from '../model/access.js';
 import type { Delivery } from '../model/delivery.js';
 import { LIMITS } from '../model/limits.js';
 import { redacted } from '../pipeline/deliver/redact.js';
-import { findEvents } from '../store/events.js';
 import { builder } from './builder.js';
 import type { App } from './context.js';
 import { ABOUT_DELIVERY } from './delivery.js';
@@ -61,9 +60,6 @@ const OfferRef = builder.objectRef<Offer>('DeliveryOffer').implement({
   }),
 });
 
-/** Steps and bursts can make a body larger than its event, so each counts as at least this. That loads 16 at most. */
-const LEAST_SIZE = 32 * 1024;
-
 async function load(app: App, integrationId: number, deliveries: Delivery[]): Promise<Offer[]> {
   const messages = await Promise.all(deliveries.map((delivery) => app.messages.load(delivery)));
   const definition = app.catalog.integrations.withId(integrationId)?.definition;
@@ -75,11 +71,10 @@ async function load(app: App, integrationId: number, deliveries: Delivery[]): Pr
 
 async function* offers(app: App, integrationId: number, window: number, signal: AbortSignal): AsyncGenerator<Offer[]> {
   for await (const claimed of app.pulls.consume(integrationId, window, signal)) {
-    // Sizes come first, because a few large payloads that are loaded together can fill the heap.
-    const events = await findEvents(app.store.sql, claimed.length > 1 ? claimed.map(({ eventId }) => eventId) : []);
-    const sizeOf = ({ eventId }: Delivery): number => Math.max(events.get(eventId)?.size ?? 0, LEAST_SIZE);
+    // A few large payloads that are loaded together can fill the heap.
     const rest = [...claimed];
-    while (rest.length > 0) yield await load(app, integrationId, rest.splice(0, sendable(rest, sizeOf).length));
+    while (rest.length > 0)
+      yield await load(app, integrationId, rest.splice(0, sendable(rest, ({ size }) => size).length));
   }
 }
 

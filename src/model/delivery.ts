@@ -50,6 +50,8 @@ export interface Delivery {
   waived: DeliveryState | null;
   /** Why it is held, failed or discarded, or how its last attempt failed. */
   message: string | null;
+  /** The characters that are read into memory to send it: its event's payload, and its parts. */
+  size: number;
 }
 
 export interface DeliveryPart {

@@ -13,6 +13,7 @@ const PROGRESS = {
   charged: 'int',
   waived: 'text',
   message: 'text',
+  size: 'int',
 } as const;
 const PLACE = { id: 'int', position: 'int' } as const;
 const FIXED = { integrationId: 'int', sourceId: 'int', eventId: 'int', issueRef: 'text', createdAt: 'float' } as const;

@@ -53,6 +53,12 @@ test('a data folder of the first format opens with its rules, keys, secrets, eve
     new Set(['PENDING', 'HELD', 'DELIVERED', 'FAILED', 'DISCARDED']),
   );
 
+  const sizes = await sluice.app.store.sql.all<any>(
+    'SELECT d.form, d.size - e.size AS extra FROM "Delivery" AS d JOIN "Event" AS e ON e.id = d."eventId"',
+  );
+  expect(sizes.filter(({ extra }) => extra !== 0)).not.toEqual([]);
+  for (const { form, extra } of sizes) expect(Math.sign(extra), form).toBe(/burst|transformed/.test(form) ? 1 : 0);
+
   const signed = (body) =>
     sluice.post('/ingest/shop', body, { 'x-hub-signature-256': hubSignature(SECRET_VALUE, body) });
   expect(await signed('{"event":"noise","messageId":"noise"}')).toMatchObject({ status: 202, duplicates: 1 });

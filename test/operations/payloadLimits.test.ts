@@ -1,5 +1,7 @@
 // Work that reads large payloads holds few at a time.
-import { expect, test } from 'vitest';
+import { once } from 'node:events';
+import { createServer } from 'node:http';
+import { expect, onTestFinished, test } from 'vitest';
 import { configOf, series } from '../pipeline/setUp.js';
 import { WRITERS } from '../polling/outage.js';
 import { startGitHub } from '../polling/services.js';
@@ -27,4 +29,43 @@ test('a pull consumer is offered a backlog of large events that would not fit in
 
   const offers = sluice.subscribe('subscription { deliveries(integrationId: "out", maxUnacknowledged: 16) { id } }');
   await expect.poll(() => offers.error ?? offers.received.length).toBe(16);
+});
+
+/** A receiver that keeps only the length of each body. */
+async function measuringReceiver() {
+  const lengths: number[] = [];
+  const server = createServer((request, response) =>
+    request.resume().on('end', () => {
+      lengths.push(Number(request.headers['content-length']));
+      response.end();
+    }),
+  );
+  await once(server.listen(0, '127.0.0.1'), 'listening');
+  onTestFinished(() => server.close().closeAllConnections());
+  return { lengths, destination: { type: 'webhook', url: `http://127.0.0.1:${(server.address() as any).port}` } };
+}
+
+test('bursts for many integrations that would not fit in memory together are all sent', async () => {
+  const [sluice, { lengths, destination }] = await Promise.all([spawnCapped(384), measuringReceiver()]);
+  const { sources } = configOf({});
+  const integration = { sources: ['in'], guards: { debounce: { quiet: '1ms' } }, destination };
+  const configure = (enabled) =>
+    sluice.apply({ sources, integrations: series(12).map(({ n }) => ({ name: `out-${n}`, enabled, ...integration })) });
+  await configure(false);
+  for (const { n } of series(16)) await sluice.send('in', { issue: n, text: 'x'.repeat(3 * MB) });
+  await expect
+    .poll(async () => (await sluice.query('{ deliveries(first: 200) { nodes { id } } }')).nodes)
+    .toHaveLength(192);
+  await configure(true);
+  await expect.poll(() => lengths.filter((length) => length > 3 * MB).length).toBe(192);
+});
+
+test('a burst that a template has made small is built without the large events behind it', async () => {
+  const sluice = await spawnCapped();
+  await sluice.apply(configOf({ steps: [{ template: 'n: {{ .n }}' }], guards: { debounce: { quiet: '1h' } } }));
+  const text = `€${'x'.repeat(10 * MB)}`;
+  for (const event of series(16)) await sluice.send('in', { ...event, issue: 1, text });
+  await expect.poll(async () => (await sluice.query('{ activity { nodes { type } } }')).nodes).toHaveLength(16);
+  const { nodes } = await sluice.query('{ deliveries { nodes { payload } } }');
+  expect(nodes[0].payload.events.map(({ payload }) => payload)).toEqual(series(16));
 });

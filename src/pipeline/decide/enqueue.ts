@@ -70,6 +70,7 @@ function newDelivery(tx: Tx, { integration, event, failure }: Owed): Delivery {
     charged: 0,
     waived: null,
     message: failure && storable(failure),
+    size: event.size,
   });
   delivery.id = delivery.position;
   if (failure !== null) tx.logDelivery(delivery, { type: 'DELIVERY_FAILED', detail: failure, event });
@@ -97,7 +98,10 @@ export async function enqueue(tx: Tx, owing: readonly Owed[]): Promise<void> {
     const { form, part } = shapeOf(owed, delivery.id);
     delivery.form = form;
     if (!joined) created.push(delivery);
-    if (part) parts.push(part);
+    if (part) {
+      parts.push(part);
+      delivery.size += size;
+    }
 
     const { debounce } = owed.integration.definition.guards;
     if (!key || !debounce) continue;

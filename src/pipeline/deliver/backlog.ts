@@ -2,10 +2,11 @@ import TinyQueue from 'tinyqueue';
 import { PENDING_STATES, type Delivery } from '../../model/delivery.js';
 import type { Reader } from '../../store/database.js';
 import { findDeliveries, listDeliveries } from '../../store/deliveries.js';
+import { FEW, type BacklogRoom } from './backlogRoom.js';
 
-/** Deliveries in memory, in all and on one issue. The rest stay in the store until their turn nears. */
-const CAPACITY = 20_000;
-const LINE_LENGTH = 500;
+/** The most deliveries that are read at once, or kept for one issue. The rest stay in the store until their turn nears. */
+const PAGE = 500;
+export const MOST_OFFERED = 10_000;
 
 /** The deliveries of one issue. Only its head is in a queue, or with the caller; `behind` wait for it. */
 interface Line {
@@ -28,6 +29,8 @@ function queue(deliveries: Delivery[] = []): TinyQueue<Delivery> {
  */
 export class Backlog {
   readonly #integrationId: number;
+  /** Null once it has been given back. */
+  #room: BacklogRoom | null;
   /** Heads that have never been tried, and heads that have. */
   #fresh = queue();
   #tried = queue();
@@ -41,8 +44,9 @@ export class Backlog {
   #reading = false;
 
   /** Given all the integration's `offered` deliveries, it need not read them. */
-  constructor(integrationId: number, offered?: readonly Delivery[]) {
+  constructor(integrationId: number, room: BacklogRoom, offered?: readonly Delivery[]) {
     this.#integrationId = integrationId;
+    this.#room = room;
     if (!offered) return;
     for (const delivery of offered) this.#add(delivery);
     this.#scanned = 0;
@@ -56,19 +60,22 @@ export class Backlog {
 
   /** Tells of a delivery just committed, which saves reading it. With none: there is something new in the store. */
   notice(delivery?: Delivery): void {
-    if (!delivery || this.#unread || this.#reading || this.#size >= CAPACITY) this.#unread = true;
+    if (!delivery || this.#unread || this.#reading || this.#spare <= 0) this.#unread = true;
     else if (delivery.position > (this.#scanned ?? 0)) this.#add(delivery);
   }
 
   /** Reads a page from the store, unless something is due already. Returns whether another call could read more. */
-  async fill(sql: Reader, now: number, page: number = LINE_LENGTH): Promise<boolean> {
+  async fill(sql: Reader, now: number, wanted?: number): Promise<boolean> {
     for (const issueRef of this.#starved) await this.#refillLine(sql, issueRef);
     if (!this.#wantsMore(now)) return false;
+    const page = wanted ?? this.#page;
     this.#unread = false;
     this.#reading = true;
+    // A page counts from now, or backlogs that start together would each find all the room free.
+    this.#grow(page);
     try {
       // What a pull consumer holds is always the head of its issue, wherever it stands.
-      const offered = this.#scanned === null ? await this.#read(sql, 'offered', null, 0, CAPACITY) : [];
+      const offered = this.#scanned === null ? await this.#read(sql, 'offered', null, 0, MOST_OFFERED) : [];
       const pending = await this.#read(sql, 'pending', null, this.#scanned ?? 0, page);
       for (const delivery of offered) this.#add(delivery);
       this.#scanned ??= 0;
@@ -79,6 +86,7 @@ export class Backlog {
       throw error;
     } finally {
       this.#reading = false;
+      this.#grow(-page);
     }
     return this.#wantsMore(now);
   }
@@ -100,7 +108,7 @@ export class Backlog {
   /** Returns a taken delivery as it now is. Unless it is still pending in the same place, the next on its issue goes on. */
   putBack(taken: Delivery, latest: Delivery | undefined): void {
     if (latest && isInPlace(taken, latest)) return this.#enqueue(latest);
-    this.#size--;
+    this.#grow(-1);
     if (taken.issueRef !== null) this.#advance(taken.issueRef);
   }
 
@@ -116,7 +124,7 @@ export class Backlog {
       !ids.has(delivery.id) || isInPlace(delivery, stored.get(delivery.id));
     for (const line of this.#lines.values()) {
       const behind = line.behind.filter(stays);
-      this.#size -= line.behind.length - behind.length;
+      this.#grow(behind.length - line.behind.length);
       line.behind = behind;
     }
     const heads = [...this.#fresh.data, ...this.#tried.data];
@@ -125,8 +133,28 @@ export class Backlog {
     for (const head of heads) this.putBack(head, stays(head) ? head : undefined);
   }
 
+  /** Gives its room back. It reads no more, and what is still out may be put back. */
+  close(): void {
+    if (this.#room) this.#room.used -= this.#size;
+    this.#room = null;
+  }
+
+  get #spare(): number {
+    return this.#room?.spareFor(this.#size) ?? 0;
+  }
+
+  get #page(): number {
+    return Math.min(PAGE, Math.max(FEW, this.#spare));
+  }
+
+  #grow(count: number): void {
+    this.#size += count;
+    if (this.#room) this.#room.used += count;
+  }
+
   #wantsMore(now: number): boolean {
-    return this.#unread && this.#size < CAPACITY && (this.#fresh.peek()?.dueAt ?? Infinity) > now;
+    const hasRoom = this.#room !== null && !this.#room.isFullFor(this.#size);
+    return this.#unread && hasRoom && (this.#fresh.peek()?.dueAt ?? Infinity) > now;
   }
 
   #read(
@@ -145,9 +173,9 @@ export class Backlog {
     const { issueRef, position, state } = delivery;
     if (state === 'pending') this.#scanned = position;
     const line = issueRef === null ? undefined : this.#lines.get(issueRef);
-    if (line && line.behind.length >= LINE_LENGTH) line.cutAfter ??= position - 1;
+    if (line && line.behind.length >= (this.#spare > 0 ? PAGE : FEW)) line.cutAfter ??= position - 1;
     if (line && line.cutAfter !== null) return;
-    this.#size++;
+    this.#grow(1);
     if (line) return void line.behind.push(delivery);
     if (issueRef !== null) this.#lines.set(issueRef, { behind: [], cutAfter: null });
     this.#enqueue(delivery);
@@ -168,10 +196,16 @@ export class Backlog {
   async #refillLine(sql: Reader, issueRef: string): Promise<void> {
     const line = this.#lines.get(issueRef) ?? { behind: [], cutAfter: null };
     const readThrough = this.#scanned ?? 0;
-    line.behind = await this.#read(sql, 'pending', issueRef, line.cutAfter ?? 0, LINE_LENGTH);
-    this.#size += line.behind.length;
+    const page = this.#page;
+    this.#grow(page);
+    try {
+      line.behind = await this.#read(sql, 'pending', issueRef, line.cutAfter ?? 0, page);
+      this.#grow(line.behind.length);
+    } finally {
+      this.#grow(-page);
+    }
     // Deliveries noticed during the read were left in the store too.
-    line.cutAfter = line.behind[LINE_LENGTH - 1]?.position ?? (this.#scanned === readThrough ? null : readThrough);
+    line.cutAfter = line.behind[page - 1]?.position ?? (this.#scanned === readThrough ? null : readThrough);
     this.#starved.delete(issueRef);
     this.#advance(issueRef);
   }

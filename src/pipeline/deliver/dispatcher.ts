@@ -3,7 +3,9 @@ import { integrationsWith } from '../../store/deliveries.js';
 import type { CatalogChange } from '../catalog.js';
 import type { Leases } from '../leases.js';
 import { Worker } from '../worker.js';
-import { Lane, type LaneTools } from './lane.js';
+import { BacklogRoom } from './backlogRoom.js';
+import { Lane, type LaneTools, type Rooms } from './lane.js';
+import { SendingRoom } from './sendingRoom.js';
 import type { DeliveryWatch } from './watch.js';
 
 /** Keeps a lane for each integration that has something to send and whose shard this process holds. */
@@ -11,6 +13,7 @@ export class Dispatcher {
   readonly #tools: LaneTools;
   readonly #leases: Leases;
   readonly #lanes = new Map<number, Lane>();
+  readonly #rooms: Rooms = { backlog: new BacklogRoom(50_000, 400_000), sending: new SendingRoom() };
   readonly #sweeper: Worker;
 
   constructor(tools: LaneTools, leases: Leases, watch: DeliveryWatch) {
@@ -37,7 +40,7 @@ export class Dispatcher {
     const lease = this.#leases.covering(integrationId);
     const integration = this.#tools.catalog.integrations.withId(integrationId);
     if (!lease || !integration || integration.deleted || integration.isPulled) return undefined;
-    this.#lanes.set(integrationId, (lane = new Lane(this.#tools, integration, lease)));
+    this.#lanes.set(integrationId, (lane = new Lane(this.#tools, this.#rooms, integration, lease)));
     return lane;
   }
 

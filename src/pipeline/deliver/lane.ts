@@ -1,4 +1,4 @@
-import type { Outcome, Sender } from '../../destinations/contract.js';
+import type { Message, Outcome, Sender } from '../../destinations/contract.js';
 import { PENDING_STATES, type Delivery } from '../../model/delivery.js';
 import { messageOf } from '../../model/errors.js';
 import { findDeliveries } from '../../store/deliveries.js';
@@ -9,15 +9,23 @@ import type { Integration } from '../resources.js';
 import { Worker } from '../worker.js';
 import { afterAttempt, recordAttempts, type Attempt } from './attempts.js';
 import { Backlog } from './backlog.js';
+import type { BacklogRoom } from './backlogRoom.js';
 import { Breaker } from './breaker.js';
 import { admit, needsAdmission } from './guards.js';
 import type { Messages } from './messages.js';
 import { optionsOf, type Options } from './options.js';
 import { Pace } from './pace.js';
 import { createSender, targetOf, type SenderTools } from './senders.js';
+import type { Entrance, SendingRoom } from './sendingRoom.js';
 
 export interface LaneTools extends SenderTools {
   messages: Messages;
+}
+
+/** The memory that all lanes share. */
+export interface Rooms {
+  backlog: BacklogRoom;
+  sending: SendingRoom;
 }
 
 /** Results that may wait for a commit, for each unit of concurrency. A crash would send these again. */
@@ -49,6 +57,7 @@ export class Lane {
   readonly #tools: LaneTools;
   readonly #worker: Worker;
   readonly #backlog: Backlog;
+  readonly #enter: Entrance;
   readonly #pace = new Pace();
   readonly #discarded = new Set<number>();
   #integration: Integration;
@@ -61,12 +70,13 @@ export class Lane {
   /** Taken and not yet recorded, each with whether a person has discarded it since. */
   readonly #taken = new Map<number, boolean>();
 
-  constructor(tools: LaneTools, integration: Integration, lease: Lease) {
+  constructor(tools: LaneTools, rooms: Rooms, integration: Integration, lease: Lease) {
     this.#tools = tools;
     this.#integration = integration;
     this.#target = targetOf(tools, integration);
     this.lease = lease;
-    this.#backlog = new Backlog(integration.id);
+    this.#backlog = new Backlog(integration.id, rooms.backlog);
+    this.#enter = rooms.sending.entrance();
     this.#worker = new Worker('deliver', tools.log, () => this.#step());
   }
 
@@ -96,6 +106,7 @@ export class Lane {
   }
 
   stop(): Promise<void> {
+    this.#backlog.close();
     return this.#worker.stop();
   }
 
@@ -171,22 +182,40 @@ export class Lane {
     const { store, log, messages } = this.#tools;
     const { lease } = this;
     let delivery: Delivery | undefined = taken;
-    let message;
-    this.#sending++;
-    this.#preparing++;
+    const isProbe = this.#breaker.isDown;
+    let leave;
     try {
-      if (needsAdmission(taken, this.#integration, Date.now())) {
-        delivery = await lease.persist(log, () => store.journal.submit(this.#admit, taken));
-        if (!delivery?.sealed || !PENDING_STATES.includes(delivery.state)) return delivery;
+      let message;
+      this.#sending++;
+      this.#preparing++;
+      try {
+        if (needsAdmission(taken, this.#integration, Date.now())) {
+          delivery = await lease.persist(log, () => store.journal.submit(this.#admit, taken));
+          if (!delivery?.sealed || !PENDING_STATES.includes(delivery.state)) return delivery;
+        }
+        const admitted = delivery;
+        leave = await this.#enter(admitted.size);
+        if (!this.#isStillWanted(taken, isProbe)) return delivery;
+        message = await lease.persist(log, () => messages.load(admitted));
+      } finally {
+        this.#preparing--;
+        this.#sending--;
       }
-      const admitted = delivery;
-      message = await lease.persist(log, () => messages.load(admitted));
+      return this.#mayWork() ? await this.#sendAndRecord(delivery, message) : delivery;
     } finally {
-      this.#preparing--;
-      this.#sending--;
+      leave?.();
     }
-    if (!this.#mayWork()) return delivery;
+  }
 
+  /** The wait for room can be long. A person may have discarded it, or the destination have failed or asked for a pause. */
+  #isStillWanted({ id }: Delivery, isProbe: boolean): boolean {
+    const { isDown, pausedUntil } = this.#breaker;
+    return this.#mayWork() && !this.#taken.get(id) && (isProbe || !isDown) && Date.now() >= pausedUntil;
+  }
+
+  async #sendAndRecord(delivery: Delivery, message: Message | null): Promise<Delivery> {
+    const { store, log } = this.#tools;
+    const { lease } = this;
     const options = optionsOf(this.#integration.definition);
     const startedAt = Date.now();
     this.#pace.count(options.rate, startedAt);
@@ -198,7 +227,7 @@ export class Lane {
     this.#sending++;
     const outcome = await (message ? this.#send(message) : Promise.resolve(NO_BODY)).finally(() => this.#sending--);
     const now = Date.now();
-    if (breaker.record(outcome, { deliveryId: taken.id, isFirst: taken.attempts === 0, startedAt }, options))
+    if (breaker.record(outcome, { deliveryId: delivery.id, isFirst: delivery.attempts === 0, startedAt }, options))
       this.#backlog.hurry(now);
     if (outcome.kind === 'gone' && breaker === this.#breaker) await this.#pause(outcome.message);
     this.#worker.wake();

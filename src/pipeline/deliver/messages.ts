@@ -2,7 +2,7 @@ import DataLoader from 'dataloader';
 import { LRUCache } from 'lru-cache';
 import type { Message } from '../../destinations/contract.js';
 import type { Delivery, DeliveryPart } from '../../model/delivery.js';
-import { hasPayload, type StoredEvent } from '../../model/event.js';
+import { hasPayload, type EventRecord, type StoredEvent } from '../../model/event.js';
 import { Payload } from '../../model/payload.js';
 import { findParts } from '../../store/deliveries.js';
 import { findEvents, withPayloads } from '../../store/events.js';
@@ -24,6 +24,8 @@ export class Messages {
     sizeCalculation: ({ event }) => event.size + 2048,
   });
   readonly #events: DataLoader<number, StoredEvent | undefined>;
+  /** For a part with a body of its own, whose event's payload may be far larger. */
+  readonly #records: DataLoader<number, EventRecord | undefined>;
   readonly #parts: DataLoader<number, DeliveryPart[]>;
 
   constructor(core: Core) {
@@ -33,6 +35,10 @@ export class Messages {
       const events = await withPayloads(sql, [...(await findEvents(sql, ids)).values()]);
       const byId = new Map(events.map((event) => [event.id, event]));
       return ids.map((id) => byId.get(id));
+    }, READ_TOGETHER);
+    this.#records = new DataLoader(async (ids) => {
+      const records = await findEvents(sql, ids);
+      return ids.map((id) => records.get(id));
     }, READ_TOGETHER);
     this.#parts = new DataLoader(async (ids) => {
       const byDelivery = new Map(ids.map((id): [number, DeliveryPart[]] => [id, []]));
@@ -59,11 +65,13 @@ export class Messages {
   async #assemble({ id, form }: Delivery): Promise<Payload> {
     const parts = await this.#parts.load(id);
     if (form === 'transformed') return Payload.stored(parts[0]?.body ?? 'null');
-    const events = await Promise.all(parts.map(({ eventId }) => this.#events.load(eventId)));
+    const events = await Promise.all(
+      parts.map(({ eventId, body }) => (body === null ? this.#events : this.#records).load(eventId)),
+    );
     const items = events.flatMap((event, index) => {
       if (!event) return [];
       const head = { id: String(event.id), eventType: event.eventType, occurredAt: new Date(event.occurredAt) };
-      return `${JSON.stringify(head).slice(0, -1)},"payload":${parts[index]?.body ?? event.payload.text}}`;
+      return `${JSON.stringify(head).slice(0, -1)},"payload":${parts[index]?.body ?? event.payload?.text}}`;
     });
     return Payload.stored(`{"events":[${items.join(',')}]}`);
   }

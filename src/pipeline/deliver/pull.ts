@@ -8,13 +8,15 @@ import type { Core } from '../core.js';
 import type { Integration } from '../resources.js';
 import { Bell, errorDelay } from '../worker.js';
 import { afterAttempt, recordAttempts } from './attempts.js';
-import { Backlog } from './backlog.js';
+import { Backlog, MOST_OFFERED } from './backlog.js';
+import { BacklogRoom } from './backlogRoom.js';
 import { admit } from './guards.js';
 import { optionsOf } from './options.js';
 import { Pace } from './pace.js';
 import type { DeliveryWatch } from './watch.js';
 
-const MOST_OFFERED = 10_000;
+/** A search holds half this many deliveries at most, which bounds its time under the write lock. */
+const SEARCH_ROOM = 40_000;
 /** A search for due deliveries that needs a longer page than this is a deep one. */
 const SHALLOW_PAGE = 64;
 /** A deep search holds the write lock, so the next one waits this many times as long as it took. */
@@ -88,7 +90,8 @@ async function claim(
   const stillHeld = out.filter(({ id, attempts }) => held.get(id) === attempts);
   const room = Math.min(window - stillHeld.length, concurrency - out.length, pace);
 
-  const { due, nextAt: searchAt } = await search.run(tx, new Backlog(integration.id, out), room);
+  const backlog = new Backlog(integration.id, new BacklogRoom(SEARCH_ROOM, SEARCH_ROOM), out);
+  const { due, nextAt: searchAt } = await search.run(tx, backlog, room);
   if (due.length > 0) await admit(tx, integration, due);
   const offers = due.filter(({ state, sealed }) => state === 'pending' && sealed);
   for (const offer of offers)

@@ -21,6 +21,12 @@ function datingIn(entry: string): Dating {
   return { at, earliest };
 }
 
+/** The first report dates a happening, and so never loses its place. Most need no parsing. */
+function datingOf(happening: StoredSighting): Dating {
+  const first = happening.channels[0]!;
+  return first.includes('~') ? datingIn(first) : happening;
+}
+
 function positionOf({ channels }: StoredSighting, channel: string): number {
   return channels.findIndex((entry) => entry.slice(entry.indexOf(' ') + 1) === channel);
 }
@@ -35,8 +41,7 @@ function nearestOpen(happenings: readonly StoredSighting[], report: Sighting): S
   let nearest: StoredSighting | undefined;
   let least = Infinity;
   for (const happening of happenings) {
-    // The first report dates the happening, and so never loses its place.
-    const dating = datingIn(happening.channels[0]!);
+    const dating = datingOf(happening);
     const gap = gapBetween(dating, report);
     if (gap > report.tolerance || gap >= least) continue;
     const rival = happening.channels[positionOf(happening, report.channel)];

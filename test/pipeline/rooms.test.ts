@@ -73,6 +73,18 @@ describe('the room for backlogs', () => {
     expect(room.used).toBe(0);
   });
 
+  test('a backlog says when it lacks room, and reads on once another has freed some', async () => {
+    const { sql, integrationId } = await storedBacklog(series(100));
+    const room = new BacklogRoom(0, 1000);
+    const backlog = new Backlog(integrationId, room);
+    room.used += 1000;
+    await backlog.fill(sql, 1);
+    while (backlog.take(1));
+    expect([backlog.lacksRoom, backlog.needsFill(1)]).toEqual([true, false]);
+    room.used -= 1000;
+    expect([backlog.lacksRoom, backlog.needsFill(1)]).toEqual([false, true]);
+  });
+
   test('a delivery that is due goes ahead of 25,000 bursts that are not', async () => {
     const { sluice, receiver } = await withWebhook({ guards: { debounce: { quiet: '1h' } } });
     for (const { n: batch } of series(5))
@@ -111,24 +123,32 @@ describe('the room for bodies', () => {
   });
 
   /** Three deliveries of which one fits at a time. The first is answered when `answer` is called. */
-  async function withOneOut() {
+  async function withOneOut(integration = {}) {
     let answer;
     const first = new Promise<any>((resolve) => (answer = resolve));
-    const { sluice, receiver } = await withWebhook();
+    const { sluice, receiver, configure } = await withWebhook(integration);
     receiver.answerNext(() => first);
     for (const event of series(3, () => ({ text: 'x'.repeat(9 * MB) }))) await sluice.send('in', event);
     await expectStatuses(sluice, ['PENDING', 'PENDING', 'PENDING']);
     await expect.poll(() => receiver.requests).toHaveLength(1);
-    return { sluice, receiver, answer };
+    return { sluice, receiver, configure, answer };
   }
 
-  test('one that is discarded while it waits for room is not sent', async () => {
-    const { sluice, receiver, answer } = await withOneOut();
+  test('one that is discarded while it waits for room is neither sent nor charged', async () => {
+    const { sluice, receiver, answer } = await withOneOut({ guards: { budget: { limit: 2, per: '1h' } } });
     const [, second] = (await sluice.deliveries()).sort((one, other) => one.id - other.id);
     await act(sluice, 'discard', { ids: [second.id] });
     answer(200);
     await expectStatuses(sluice, ['DELIVERED', 'DISCARDED', 'DELIVERED']);
     expect(numbers(receiver.requests)).toEqual([0, 2]);
+  });
+
+  test('those that outlive maxAge while they wait for room are discarded', async () => {
+    const { sluice, receiver, configure, answer } = await withOneOut();
+    await sluice.apply(configure({ delivery: { maxAge: '1ms' } }));
+    answer(200);
+    await expectStatuses(sluice, ['DELIVERED', 'DISCARDED', 'DISCARDED']);
+    expect(numbers(receiver.requests)).toEqual([0]);
   });
 
   test('those that wait for room obey a Retry-After that comes meanwhile', async () => {

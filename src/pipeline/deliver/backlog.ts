@@ -58,6 +58,11 @@ export class Backlog {
     return dueAt === Infinity ? null : dueAt;
   }
 
+  /** Whether the store holds more than there is room to read. */
+  get lacksRoom(): boolean {
+    return this.#unread && (this.#room?.isFullFor(this.#size) ?? true);
+  }
+
   /** Tells of a delivery just committed, which saves reading it. With none: there is something new in the store. */
   notice(delivery?: Delivery): void {
     if (!delivery || this.#unread || this.#reading || this.#spare <= 0) this.#unread = true;
@@ -153,8 +158,7 @@ export class Backlog {
   }
 
   #wantsMore(now: number): boolean {
-    const hasRoom = this.#room !== null && !this.#room.isFullFor(this.#size);
-    return this.#unread && hasRoom && (this.#fresh.peek()?.dueAt ?? Infinity) > now;
+    return this.#unread && !this.lacksRoom && (this.#fresh.peek()?.dueAt ?? Infinity) > now;
   }
 
   #read(

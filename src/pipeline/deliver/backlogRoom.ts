@@ -3,7 +3,7 @@ export const FEW = 16;
 
 /**
  * The deliveries that several backlogs keep in memory together. Each may grow until it holds as many as are still
- * free. So one alone gets half the room, and however many are stuck, as much is left for the next as each of them has.
+ * free. So one alone gets half the room, and each that fills up after it gets half of the rest.
  */
 export class BacklogRoom {
   /** Those who keep deliveries count them here. */

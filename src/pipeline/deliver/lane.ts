@@ -30,6 +30,8 @@ export interface Rooms {
 
 /** Results that may wait for a commit, for each unit of concurrency. A crash would send these again. */
 const UNRECORDED = 4;
+/** Milliseconds between looks at whether other lanes have freed room for a backlog. */
+const ROOM_CHECK = 1000;
 const NO_BODY: Outcome = { kind: 'rejected', status: null, message: 'Its event is no longer stored.' };
 
 /** One write for the results of every lane. */
@@ -153,7 +155,8 @@ export class Lane {
     const { isDown, pausedUntil, nextProbeAt } = this.#breaker;
     const { rate } = options;
     const paced = rate && this.#pace.room(rate, now) <= this.#preparing ? this.#pace.nextRoomAt(rate) : 0;
-    const at = Math.max(this.#backlog.nextDueAt ?? Infinity, pausedUntil, isDown ? nextProbeAt : 0, paced);
+    const dueAt = Math.min(this.#backlog.nextDueAt ?? Infinity, this.#backlog.lacksRoom ? now + ROOM_CHECK : Infinity);
+    const at = Math.max(dueAt, pausedUntil, isDown ? nextProbeAt : 0, paced);
     return at === Infinity ? null : Math.max(1, at - now);
   }
 
@@ -189,13 +192,16 @@ export class Lane {
       this.#sending++;
       this.#preparing++;
       try {
+        // Room comes before the guards, so that what waits for it is not charged, and its age is checked afterwards.
+        leave = await this.#enter(taken.size);
+        if (!this.#isStillWanted(taken, isProbe)) return taken;
         if (needsAdmission(taken, this.#integration, Date.now())) {
           delivery = await lease.persist(log, () => store.journal.submit(this.#admit, taken));
           if (!delivery?.sealed || !PENDING_STATES.includes(delivery.state)) return delivery;
+          // A burst has grown since it was read, and comes again for the room that it now needs.
+          if (delivery.size > taken.size) return delivery;
         }
         const admitted = delivery;
-        leave = await this.#enter(admitted.size);
-        if (!this.#isStillWanted(taken, isProbe)) return delivery;
         message = await lease.persist(log, () => messages.load(admitted));
       } finally {
         this.#preparing--;

@@ -2,7 +2,7 @@
 
 const KB = 1024;
 const MB = 1024 * KB;
-/** Bodies up to this size have a room of their own, so that large ones to a receiver that hangs do not hold them up. */
+/** Deliveries up to this size have a room of their own, which large ones to receivers that hang cannot fill. */
 const SMALL = 256 * KB;
 /** About what a request and its connection take besides the body. */
 const OVERHEAD = 16 * KB;

@@ -5,7 +5,7 @@ import { compileSourceFilters } from '../../filters/language/sourceFilters.js';
 import { compileCondition } from '../../filters/match/match.js';
 import type { BuiltRequest } from '../../kinds/destinations/contract.js';
 import { destinationOf } from '../../kinds/destinations/index.js';
-import { chainedEvent } from '../../kinds/sources/index.js';
+import { chainedEvent, senderOf } from '../../kinds/sources/index.js';
 import { compileEnrichment, type Enrichment, type Profile } from '../../kinds/steps/enrich.js';
 import { compileSteps, type Steps } from '../../kinds/steps/steps.js';
 import type { IntegrationDefinition, SourceDefinition } from '../../model/definitions.js';
@@ -51,7 +51,7 @@ function gateOf(definition: SourceDefinition): Gate {
   return {
     definition,
     filter: compileSourceFilters(filters),
-    enrichment: compileEnrichment(enrich),
+    enrichment: compileEnrichment(enrich, [], senderOf(definition)?.recall),
     profiles: new Map(),
   };
 }

@@ -31,13 +31,10 @@ export const oneOf = (field: string, value: string[]): JsonObject => ({
 });
 export const ofTypes = (value: string[]): JsonObject => ({ field: '$type', operator: 'in', value });
 
-/** Linear gives only the id of a label that was taken off, so a label can be named by that. */
-const LABEL_ID = /^[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}$/i;
-
 export function labelIs(label: string, change: 'labeled' | 'unlabeled'): JsonObject[] {
   return [
     { field: '$type', operator: 'glob', value: `*-${change}` },
-    { field: LABEL_ID.test(label) ? 'label.id' : 'label.name', operator: 'equals', value: label, ignoreCase: true },
+    { field: 'label.name', operator: 'equals', value: label, ignoreCase: true },
   ];
 }
 

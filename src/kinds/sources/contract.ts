@@ -6,6 +6,7 @@ import type { Json, JsonObject } from '../../model/json/json.js';
 import type { Notice } from '../../model/notice.js';
 import type { Payload } from '../../model/payload.js';
 import type { Kind } from '../kind.js';
+import type { Recall } from '../steps/contract.js';
 import type { Commenting, Comments } from './comments.js';
 import type { BrokerReader } from './consuming.js';
 import type { Copy } from './copies.js';
@@ -49,6 +50,7 @@ export interface Sender {
   isProvider: boolean;
   /** Exclude rules that follow the kind's `defaultRules`. */
   rules?: readonly FilterRule[] | undefined;
+  recall?: Recall | undefined;
 }
 
 export interface KnownProvider {

@@ -57,6 +57,9 @@ export interface EditStep {
   profileKeys?(this: void, root: Json, loaded?: Pick<Profiles, 'get'>): string[];
 }
 
+/** Adds what a sender leaves out of an event and gave in earlier ones. It runs before the source's own steps. */
+export type Recall = Required<Pick<EditStep, 'edit' | 'profileKeys'>>;
+
 /** The payload to go on with, or the reason for dropping the event. To throw is to fail the event. */
 export type Transform = (input: RuleInput, digests: Digests) => Payload | string | Promise<Payload | string>;
 

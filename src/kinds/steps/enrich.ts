@@ -1,7 +1,7 @@
 import { InputError, type Path } from '../../model/errors.js';
 import type { Json } from '../../model/json/json.js';
 import type { Payload } from '../../model/payload.js';
-import type { Arrival, Edit, EditStep, Profiles } from './contract.js';
+import type { Arrival, Edit, EditStep, Profiles, Recall } from './contract.js';
 import { whyUnreadable } from './embeddedJson.js';
 import { inOrder } from './run.js';
 import { readSteps, type WrittenStep } from './stepList.js';
@@ -30,7 +30,7 @@ export interface Enrichment {
 
 const editsOf = (steps: EditStep[]): Edit => inOrder(steps.map(({ edit }) => edit));
 
-function enrichmentOf(written: WrittenStep[]): Enrichment {
+function enrichmentOf(written: WrittenStep[], recall?: Recall): Enrichment {
   const steps = written.map((step) => ({ ...step, ...(step.kind.compile(step.settings, step.path) as EditStep) }));
   const [keeper, second] = steps.filter((step) => step.profileKeys);
   if (second) throw new InputError(`A source can have only one ${second.kind.name} step.`, second.path);
@@ -38,17 +38,21 @@ function enrichmentOf(written: WrittenStep[]): Enrichment {
   const redacting = steps.filter(({ kind }) => kind.redacts);
   const later = steps.slice(keeperAt).filter(({ kind }) => kind.redacts);
   const redactions = { all: editsOf(redacting), later: editsOf(later) };
-  const [runAll, runBeforeKeeper] = [editsOf(steps), editsOf(steps.slice(0, keeperAt))];
+  const all = recall ? [recall, ...steps] : steps;
+  const [runAll, runBeforeKeeper] = [editsOf(all), editsOf(steps.slice(0, keeperAt))];
 
   return {
-    isEmpty: steps.length === 0,
-    identities: (payload, loaded) => keeper?.profileKeys?.(runBeforeKeeper(payload.exact, new Set()), loaded) ?? [],
+    isEmpty: all.length === 0,
+    identities: (payload, loaded) => [
+      ...(recall?.profileKeys(payload.exact) ?? []),
+      ...(keeper?.profileKeys?.(runBeforeKeeper(payload.exact, new Set()), loaded) ?? []),
+    ],
     check(payload) {
       const problem = redacting.length > 0 && whyUnreadable(payload.value);
       if (problem) throw new InputError(problem);
     },
     apply(payload, occurredAt, profiles, now = Date.now(), more = {}) {
-      if (steps.length === 0) return payload;
+      if (all.length === 0) return payload;
       const sent = payload.exact;
       const value = runAll(sent, new Set(), { sent, occurredAt, now, profiles, redactions, ...more });
       if (value !== sent) return payload.edited(value);
@@ -58,8 +62,8 @@ function enrichmentOf(written: WrittenStep[]): Enrichment {
 }
 
 /** Compiles a source's `enrich` list, which has been checked. */
-export function compileEnrichment(input: Json, path: Path = []): Enrichment {
-  return enrichmentOf(readSteps(input, 'enrich', path));
+export function compileEnrichment(input: Json, path: Path = [], recall?: Recall): Enrichment {
+  return enrichmentOf(readSteps(input, 'enrich', path), recall);
 }
 
 /** Only those of an integration's steps that hide values. */

@@ -1,5 +1,6 @@
 // Sources, integrations and blueprints in memory. A change makes a new object, so one in hand stays as it was.
 import { compileSourceFilters } from '../../filters/language/sourceFilters.js';
+import { senderOf } from '../../kinds/sources/index.js';
 import { compileEnrichment, type Enrichment } from '../../kinds/steps/enrich.js';
 import { compileSteps, type Steps } from '../../kinds/steps/steps.js';
 import type { BlueprintDefinition, IntegrationDefinition, SourceDefinition } from '../../model/definitions.js';
@@ -55,7 +56,8 @@ export class Source extends Resource<SourceDefinition> {
   }
 
   get enrichment(): Enrichment {
-    return (this.#enrichment ??= compileEnrichment(this.definition.enrich as Json));
+    const { definition } = this;
+    return (this.#enrichment ??= compileEnrichment(definition.enrich as Json, [], senderOf(definition)?.recall));
   }
 }
 

@@ -74,23 +74,34 @@ test.each([
   expect([await post(SECRET), await post(NEXT_SECRET), await post('other')]).toEqual([202, 202, 401]);
 });
 
-test("Sentry's retries are stored once, and an issue that is resolved twice is stored twice", async () => {
+async function typesFromSentry(sent) {
   const { sluice, post } = await withSource('sentry');
-  const sent: any[][] = [
-    ['error', 'created', { error: { event_id: 'e1', issue_id: '1' } }],
-    ['event_alert', 'triggered', { event: { event_id: 'e1', issue_id: '1' }, triggered_rule: 'Page' }],
-    ['event_alert', 'triggered', { event: { event_id: 'e1', issue_id: '1' }, triggered_rule: 'Fix' }],
-    ['issue', 'created', { issue: { id: '1' } }],
-    ['comment', 'created', { comment_id: 1, timestamp: '2026-03-01T10:00:00Z' }],
-    ['metric_alert', 'resolved', { metric_alert: { id: '1' } }],
-    ['issue', 'resolved', { issue: { id: '1' } }],
-  ];
-  for (const [resource, action, data] of [...sent, ...sent]) {
+  for (const [type, data] of sent) {
+    const [resource, action] = type.split('.');
     const { body, headers } = webhookOf('sentry', { payload: { action, data } });
     await post({ body, headers: { ...headers, 'sentry-hook-resource': resource } });
   }
-  const types = [...sent.map((each) => each.slice(0, 2).join('.')), 'issue.resolved'];
-  expect((await sluice.events()).map(({ eventType }) => eventType)).toEqual(types);
+  return (await sluice.events()).map(({ eventType }) => eventType);
+}
+
+test('what can happen only once in Sentry is stored once, although each retry has a new request id', async () => {
+  const sent = [
+    ['error.created', { error: { event_id: 'e1', issue_id: '1' } }],
+    ['event_alert.triggered', { event: { event_id: 'e1', issue_id: '1' }, triggered_rule: 'Page' }],
+    ['event_alert.triggered', { event: { event_id: 'e1', issue_id: '1' }, triggered_rule: 'Fix' }],
+    ['issue.created', { issue: { id: '1' } }],
+    ['comment.created', { comment_id: 1, timestamp: '2026-03-01T10:00:00Z' }],
+    ['comment.deleted', { comment_id: 1, timestamp: '2026-03-01T10:00:00Z' }],
+    ['metric_alert.resolved', { metric_alert: { id: '1' } }],
+    ['installation.created', { installation: { uuid: 'u' } }],
+    ['installation.deleted', { installation: { uuid: 'u' } }],
+  ];
+  expect(await typesFromSentry([...sent, ...sent])).toEqual(sent.map(([type]) => type));
+});
+
+test('a Sentry issue that is resolved or assigned again, with an equal body, is stored again', async () => {
+  const types = ['resolved', 'unresolved', 'resolved', 'assigned', 'assigned'].map((action) => `issue.${action}`);
+  expect(await typesFromSentry(types.map((type) => [type, { issue: { id: '1' } }]))).toEqual(types);
 });
 
 test("the example in Slack's documentation is taken, as a command without its token", () => {

@@ -123,7 +123,7 @@ test('Linear mentions by name or by profile, and a display name is never a login
   expect(read('linear', remark('x', { actor: outsider }))).toMatchObject([{ user: { login: 'e1' } }]);
 });
 
-async function withAgent(provider, parameters = {}) {
+async function withAgent(provider) {
   const sluice = await startSluice();
   await sluice.setSecret('hook', SECRET);
   const sources = [{ name: 'work', type: 'http', signingSecret: 'hook', configuration: { provider } }];
@@ -131,7 +131,7 @@ async function withAgent(provider, parameters = {}) {
     name: 'agent',
     sources: ['work'],
     blueprint: 'ai-agent',
-    parameters: { accounts: ['fixer'], trusted, ...parameters },
+    parameters: { accounts: ['fixer'], trusted },
   });
   const { userErrors } = await sluice.query(
     'mutation ($yaml: String!) { applyConfig(input: { yaml: $yaml }) { userErrors { message } } }',
@@ -185,15 +185,29 @@ test("a trusted Linear mention wakes ai-agent, an app's does not, and completing
   await expect.poll(() => sluice.deliveries()).toMatchObject([{ status: 'DISCARDED' }]);
 });
 
-test('a Linear label that is named by its id wakes ai-agent, and taking it off ends the run', async () => {
+test('a Linear label wakes ai-agent, and taking it off ends the run, although Linear then gives only its id', async () => {
   const [task, other] = ['agent-task', 'bug'].map((name) => ({ id: crypto.randomUUID(), name }));
-  const { sluice, post, decided } = await withAgent('linear', { label: task.id });
+  const { sluice, post, decided } = await withAgent('linear');
   await post(update({ labels: [task, other] }, { labelIds: [other.id] }));
   await post(update({ labels: [task] }, { labelIds: [task.id, other.id] }));
   await expect.poll(() => decided('EVENT_ALLOWED')).toBe(2);
   expect(await sluice.deliveries()).toMatchObject([{ status: 'PENDING' }]);
   await post(update({}, { labelIds: [task.id] }));
   await expect.poll(() => sluice.deliveries()).toMatchObject([{ status: 'DISCARDED' }]);
+});
+
+test.each([
+  ['by its latest name', [], { id: 'l', name: 'renamed' }],
+  ['by its id alone where names were removed', [{ remove: 'issue.labels.*.name' }], { id: 'l' }],
+])('a label that is taken off a Linear issue is known %s', async (_, enrich, label) => {
+  const sluice = await startSluice();
+  const configure = (steps) =>
+    sluice.apply({ sources: [{ name: 'work', type: 'http', configuration: { provider: 'linear' }, enrich: steps }] });
+  await configure(enrich);
+  for (const name of ['first', 'renamed']) await sluice.send('work', update({ labels: [{ id: 'l', name }] }, {}));
+  await configure([]);
+  await sluice.send('work', update({}, { labelIds: ['l', 'never seen'] }));
+  expect((await sluice.events()).slice(2).map(({ payload }) => payload.label)).toEqual([label, { id: 'never seen' }]);
 });
 
 test("a source that becomes GitLab's gains the rule for what is private", async () => {

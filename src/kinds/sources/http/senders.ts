@@ -28,8 +28,8 @@ export function providerOf({ provider }: HttpConfiguration): Provider | undefine
 export function senderOf(configuration: HttpConfiguration): Sender | undefined {
   const provider = providerOf(configuration);
   if (!provider) return configuration.verify && OTHER;
-  const { title, advice, givesSecret, rules } = provider;
-  return { title, advice, givesSecret, rules, isProvider: true };
+  const { title, advice, givesSecret, rules, recall } = provider;
+  return { title, advice, givesSecret, rules, recall, isProvider: true };
 }
 
 export function readIssue(pasted: string): NamedIssue<HttpConfiguration> | null {

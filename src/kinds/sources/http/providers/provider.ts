@@ -1,5 +1,6 @@
 import type { FilterRule } from '../../../../model/definitions.js';
 import type { JsonObject } from '../../../../model/json/json.js';
+import type { Recall } from '../../../steps/contract.js';
 import type { Proof } from '../../signature.js';
 
 /** All that Sluice knows of one sender of webhooks. Its templates are those of `places.ts`. */
@@ -32,6 +33,7 @@ export interface Provider {
   refIn?(pasted: string, url: URL | null): string | null;
   /** Exclude rules that its sources have by default, beside those of any `http` source. */
   rules?: readonly FilterRule[];
+  recall?: Recall;
 }
 
 export interface Happening {

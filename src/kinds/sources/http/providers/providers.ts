@@ -1,6 +1,7 @@
 import { SECOND } from '../../../../model/duration.js';
 import { hubProof, type Proof } from '../../signature.js';
 import { gitLabRefIn, translateGitLab } from './gitlab.js';
+import { labelNames } from './labelNames.js';
 import { linearRefIn, translateLinear } from './linear.js';
 import type { Provider } from './provider.js';
 
@@ -92,6 +93,7 @@ export const PROVIDERS: Readonly<Record<string, Provider>> = {
     time: ['{/createdAt}'],
     translate: translateLinear,
     refIn: linearRefIn,
+    recall: labelNames,
   },
   sentry: {
     title: 'Sentry',
@@ -100,11 +102,15 @@ export const PROVIDERS: Readonly<Record<string, Provider>> = {
     givesSecret: true,
     proofs: [{ header: 'sentry-hook-signature' }],
     type: ['{sentry-hook-resource}.{/action}'],
-    // A retry has a new request id, so what can happen only once goes by its own.
+    // A retry, which only a published integration gets, has a new request id and time, and its body is built again. So
+    // what can happen only once goes by its own id. An equal body is no sign of a retry: nothing is sent when an issue
+    // is unassigned, so assigning it again looks the same.
     id: [
       '{request-id}',
       'issue {/data/issue/id} {/action=created}',
       'comment {/data/comment_id} {/action=created}',
+      'comment {/data/comment_id} {/action=deleted}',
+      'installation {/data/installation/uuid} {/action}',
       'error {/data/error/event_id}',
       'alert {/data/event/event_id} {/data/triggered_rule}',
       'incident {/data/metric_alert/id} {/action=resolved}',

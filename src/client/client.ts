@@ -33,6 +33,11 @@ export type ActivityChoice = Partial<Omit<gql.ActivitySubscriptionVariables, 'af
 export type EventSearch = Partial<gql.SearchEventsQueryVariables>;
 export type ConfigInput = Omit<gql.ApplyConfigInput, 'plan'>;
 export type Change = gql.ChangeFragment & { backtest?: gql.EffectFragment | null };
+export interface Plan {
+  changes: Change[];
+  /** The integrations and blueprints with values that this key may not see, and so cannot compare. */
+  notCompared: string[];
+}
 
 /** About a minute of waiting for a server that has gone. */
 const RETRIES = 16;
@@ -160,10 +165,11 @@ export class SluiceClient extends Transport {
   }
 
   /** What `apply` would change. With `backtestSince`, each change is tried on the events from that time on. */
-  async plan(input: ConfigInput, options: Call & { backtestSince?: string } = {}): Promise<Change[]> {
+  async plan(input: ConfigInput, options: Call & { backtestSince?: string } = {}): Promise<Plan> {
     const { backtestSince: since } = options;
-    return accepted(await this.run(gql.PlanConfigDocument, { input, backtest: since !== undefined, since }, options))
-      .changes;
+    const variables = { input, backtest: since !== undefined, since };
+    const { changes, notCompared } = accepted(await this.run(gql.PlanConfigDocument, variables, options));
+    return { changes, notCompared };
   }
 
   async apply(input: ConfigInput, call?: Call): Promise<Change[]> {

@@ -4,6 +4,7 @@ export type {
   ActivityChoice,
   ActivityEntry,
   Change,
+  Plan,
   ConfigInput,
   EventSearch,
   Receipt,

@@ -34,3 +34,43 @@ test('only an admin key sees the values in an address or a header, wherever a de
   const { userErrors } = await shop.change('applyConfig', 'ApplyConfigInput', { yaml: data.exportConfig });
   expect(userErrors[0].message).toContain('only an admin key may see');
 });
+
+test("a read key's plan or backtest is the same for a right guess at a masked value as for a wrong one", async () => {
+  const shop = await startShop({ name: 'open', destination: { type: 'webhook', url: 'https://example.com/a' } });
+  await shop.setSecret('token', 'x');
+  const base = (n) => ({ name: 'base', defaults: { destination: hook(n) } });
+  const crm = (n, more = {}) => ({
+    name: 'crm',
+    sources: ['shop'],
+    destination: { ...hook(n), body: `a: ${n}`, ...more },
+  });
+  const open = { name: 'open', sources: ['shop'], destination: { type: 'webhook', url: 'https://example.com/b' } };
+  await storeAsIs(shop, 'blueprint', base(1));
+  await storeAsIs(shop, 'integration', crm(1));
+  const reader = shop.as((await shop.createKey('READ')).token);
+  const plan = (client, config) =>
+    client.query(
+      'query($yaml: String) { planConfig(input: { yaml: $yaml }) { changes { name diff } notCompared userErrors { message } } }',
+      { yaml: JSON.stringify(config) },
+    );
+  const answersTo = async (n) => [
+    await plan(reader, { blueprints: [base(n)], integrations: [crm(n), open] }),
+    await plan(reader, { integrations: [crm(n, { method: 'PUT' })] }),
+    await reader.query(
+      'query($to: JSON) { backtest(input: { integrationId: "crm", changes: { destination: $to } }) { userErrors { message } } }',
+      { to: crm(n).destination },
+    ),
+  ];
+
+  const right = await answersTo(1);
+  expect(await answersTo(2)).toEqual(right);
+  expect(right).toMatchObject([
+    { changes: [{ name: 'open' }], notCompared: ['crm', 'base'] },
+    { changes: [{ name: 'crm', diff: expect.stringMatching(/\+ +method: PUT/) }] },
+    { userErrors: [] },
+  ]);
+  expect(await plan(shop, { integrations: [crm(1, { body: 'a: 2' })] })).toMatchObject({
+    changes: [{ name: 'crm' }],
+    notCompared: [],
+  });
+});

@@ -77,8 +77,9 @@ test('a read key plans, with the effect of each change and a code for drift, and
     plan(narrower, '--since', '2999-01-01'),
     reader.run('apply', fileWith(JSON.stringify(narrower))),
   ]);
-  expect([same, hidden, rules, applied].map(({ code }) => code)).toEqual([0, 5, 5, 4]);
-  expect(hidden.stdout).toMatch(/^update integration a\n +Only a masked value differs/);
+  expect([same, hidden, rules, applied].map(({ code }) => code)).toEqual([0, 0, 5, 4]);
+  expect(hidden).toEqual(same);
+  expect(same.stderr).toContain('Masked values were not compared in a, b, c, d, e.');
   expect(rules.stdout).toContain('shop\n  Of 3 stored events, this would have blocked 1 more and allowed 0 more.\n');
   expect(rules.stdout.match(/blocked 2 more and allowed 0 more, and made 1 call instead of 3\./g)).toHaveLength(5);
   expect(later.stdout).toContain('Of 0 stored events');

@@ -143,9 +143,9 @@ test("a handler's signal aborts when its run is cancelled", async () => {
 test('plans, applies, explains a hold and releases it', async () => {
   const { sluice, client } = await connected();
   const yaml = JSON.stringify(agent({ guards: { approval: {} } }));
-  expect(await client.plan({ yaml })).toMatchObject([{ action: 'CREATE', name: 'agent' }]);
+  expect(await client.plan({ yaml })).toMatchObject({ changes: [{ action: 'CREATE', name: 'agent' }] });
   expect(await client.apply({ yaml })).toHaveLength(1);
-  expect(await client.plan({ yaml })).toEqual([]);
+  expect(await client.plan({ yaml })).toEqual({ changes: [], notCompared: [] });
   await client.send('shop', { event: 'Purchase' });
   await expect.poll(() => statuses(sluice)).toEqual(['HELD']);
   const [event] = (await client.searchEvents({ search: 'purchase' })).nodes;

@@ -1,10 +1,11 @@
 import { parseBlueprint } from '../../config/blueprints/blueprints.js';
+import { isSame } from '../../config/blueprints/defaults.js';
 import { followBlueprint } from '../../config/definitions/integration.js';
-import type { View } from '../../config/definitions/masking.js';
+import { masked, type View } from '../../config/definitions/masking.js';
 import { parseAside } from '../../config/plan/parseAside.js';
 import { planConfig, type Change } from '../../config/plan/plan.js';
 import { afterRenames } from '../../config/plan/renames.js';
-import type { ConfigState, Definition } from '../../config/plan/state.js';
+import type { ConfigState, Definition, Definitions } from '../../config/plan/state.js';
 import { exportConfig } from '../../config/yaml/export.js';
 import type { YamlText } from '../../config/yaml/syntax.js';
 import { OPEN_STATES } from '../../model/delivery.js';
@@ -83,16 +84,34 @@ function refuseDiscards(changes: CountedChange[]): void {
   if (problems.length > 0) throw new InputError(problems);
 }
 
+export interface Applied {
+  changes: CountedChange[];
+  /** The declared integrations and blueprints that have values which were not compared. */
+  notCompared: string[];
+}
+
+/** Nothing in a reader's plan depends on a masked value, or it would say whether a guess at one is right. */
+function readersPlan(changes: CountedChange[], declared: Definitions, stored: Definitions): Applied {
+  const kept = (['integrations', 'blueprints'] as const).flatMap((kind) =>
+    [...declared[kind].keys()].flatMap((name): Definition | [] => stored[kind].get(name) ?? []),
+  );
+  return {
+    changes: changes.filter(({ before, after }) => !before || !after || !isSame(masked(before), masked(after))),
+    notCompared: kept.filter((definition) => !isSame(definition, masked(definition))).map(({ name }) => name),
+  };
+}
+
 /** Makes the configuration what the YAML describes, all or nothing. With `plan`, it only says what would change. */
 export async function applyConfig(
   services: Pipeline,
   editor: Editor,
   files: readonly YamlText[],
   options: { plan: boolean; prune: boolean; discard?: boolean; isReader?: boolean },
-): Promise<CountedChange[]> {
+): Promise<Applied> {
   let changes: CountedChange[] = [];
+  let notCompared: string[] = [];
   await configure(services, editor, async () => {
-    const current = currentConfig(services.catalog);
+    const current = { ...currentConfig(services.catalog), forReader: options.isReader };
     // Read in its turn, so that large files are not in memory side by side.
     const parsed = await parseAside(files, current);
     const stored = afterRenames(current, parsed.renames);
@@ -113,6 +132,7 @@ export async function applyConfig(
     problems.push(...(await Promise.all(ofSources)).flat());
     if (problems.length > 0) throw new InputError(problems);
     changes = await withDiscards(services, services.store.sql, planConfig(parsed, current, options));
+    if (options.isReader) ({ changes, notCompared } = readersPlan(changes, parsed, stored));
     if (options.plan) return {};
     return {
       async check(sql) {
@@ -124,7 +144,7 @@ export async function applyConfig(
       ),
     };
   });
-  return changes;
+  return { changes, notCompared };
 }
 
 function followersOf({ integrations }: Catalog, blueprint: string): ReturnType<Catalog['integrations']['all']> {

@@ -27,8 +27,13 @@ export function checkReferences(catalog: Catalog, definition: SourceDefinition |
 }
 
 /** Refuses a setting that would do nothing or reveal a credential, unless the stored definition has it already. */
-export function checkSettings<T extends Definition>(definition: T, stored?: T, parent: Path = []): void {
-  const problems = newObjections(definition, stored);
+export function checkSettings<T extends Definition>(
+  definition: T,
+  stored?: T,
+  parent: Path = [],
+  forReader = false,
+): void {
+  const problems = newObjections(definition, stored, forReader);
   if (problems.length > 0)
     throw new InputError(problems.map(({ message, path }) => ({ message, path: [...parent, ...path] })));
 }

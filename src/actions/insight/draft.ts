@@ -65,7 +65,8 @@ export function draftOf(
     saved && !integration
       ? reviseIntegration(saved.definition, changes ?? {}, path)
       : draftIntegration(services, integration ?? {}, path);
-  checkSettings(definition, saved?.definition, path);
+  // Any key may try a draft.
+  checkSettings(definition, saved?.definition, path, true);
   for (const [position, name] of definition.sources.entries()) {
     if (!services.catalog.sources.named(name))
       throw new InputError(`No source is named "${name}".`, [...path, 'sources', position]);

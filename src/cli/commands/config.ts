@@ -25,13 +25,15 @@ export async function apply(paths: string[], options: ApplyOptions): Promise<voi
   if ((options.exitCode || options.since || !backtest) && !plan)
     throw new Failure(EXIT.usage, '--exit-code, --since and --no-backtest go with --plan.');
   if (discard && !prune) throw new Failure(EXIT.usage, '--discard goes with --prune.');
-  const changes = await withConfig(paths, (files) => {
+  const { changes, notCompared } = await withConfig(paths, async (files) => {
     const [api, input] = [new Api(), { files, prune, discard }];
-    return plan ? api.plan(input, { backtestSince: backtest ? since : undefined }) : api.apply(input);
+    return plan
+      ? api.plan(input, { backtestSince: backtest ? since : undefined })
+      : { changes: await api.apply(input), notCompared: [] };
   });
   if (options.exitCode && changes.length > 0) process.exitCode = EXIT.differs;
 
-  report(options, { applied: !plan, changes }, () => {
+  report(options, { applied: !plan, changes, ...(plan && { notCompared }) }, () => {
     for (const { action, kind, name, renamedFrom, discards, diff, backtest: tried } of changes) {
       if (renamedFrom) print(`rename ${kind.toLowerCase()} ${renamedFrom} to ${name}`);
       else print(`${action.toLowerCase()} ${kind.toLowerCase()} ${name}`);
@@ -45,6 +47,8 @@ export async function apply(paths: string[], options: ApplyOptions): Promise<voi
     const count = counted(changes.length, 'change');
     print(changes.length === 0 ? 'No changes.' : plan ? `Planned ${count}. Nothing was changed.` : `Applied ${count}.`);
   });
+  if (notCompared.length > 0)
+    note(`Masked values were not compared in ${notCompared.join(', ')}. Only an admin key can compare those.`);
   if (plan) return;
   // The server makes these keys by itself, and `applyConfig` does not return them.
   for (const { action, kind, name, diff } of changes) {

@@ -150,8 +150,6 @@ export const TOOLS: Record<string, Tool> = {
       prune: z.boolean().optional().describe('Also plan to delete what the YAML leaves out.'),
       since: moment.default('7d'),
     },
-    async (api, { since, ...input }, call) => ({
-      changes: await api.plan(input, { ...call, backtestSince: time(since) }),
-    }),
+    async (api, { since, ...input }, call) => ({ ...(await api.plan(input, { ...call, backtestSince: time(since) })) }),
   ),
 };

@@ -10,7 +10,7 @@ function maskedIn<Holder extends { destination?: Destination }>(holder: Holder):
 }
 
 /** The definition with every part of an address or a header that could be a credential hidden. */
-function masked<T extends Definition>(definition: T): T {
+export function masked<T extends Definition>(definition: T): T {
   const given: Definition = definition;
   if ('type' in given) return definition;
   if ('defaults' in given) return { ...definition, defaults: maskedIn(given.defaults) };

@@ -64,9 +64,14 @@ function objectionsTo(definition: Definition): Objection[] {
   return [...toDefaults(definition.defaults)].map((found) => ({ ...found, path: ['defaults', ...found.path] }));
 }
 
-/** What is wrong with a definition, and was not already wrong with the stored one that it replaces. */
-export function newObjections<T extends Definition>(definition: T, stored: T | undefined): Problem[] {
+/**
+ * What is wrong with a definition, and was not already wrong with the stored one that it replaces. `forReader` leaves
+ * values out of the comparison, or the answer would say whether a guess at a masked one is right.
+ */
+export function newObjections<T extends Definition>(definition: T, stored?: T, forReader = false): Problem[] {
+  const problemOf = ({ message, path }: Objection): Problem => ({ message, path });
+  const compared = (one: Objection): Problem => (forReader ? problemOf(one) : one);
   const found = objectionsTo(definition);
-  const known = stored && found.length > 0 ? objectionsTo(stored) : [];
-  return found.filter((one) => !known.some((old) => isSame(old, one))).map(({ message, path }) => ({ message, path }));
+  const known = stored && found.length > 0 ? objectionsTo(stored).map(compared) : [];
+  return found.filter((one) => !known.some((old) => isSame(old, compared(one)))).map(problemOf);
 }

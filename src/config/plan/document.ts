@@ -30,7 +30,9 @@ const MOST_SUGGESTIONS = 20;
 
 /** Reads a text against what is stored. Throws one `InputError` with every problem, each naming its line. */
 export function parseConfig(yaml: string | readonly YamlText[], current: ConfigState): ParsedConfig {
-  const { parsed, refusal } = readConfig(yaml, current, newObjections);
+  const { parsed, refusal } = readConfig(yaml, current, (given, stored) =>
+    newObjections(given, stored, current.forReader),
+  );
   if (refusal) throw refusal;
   return parsed;
 }

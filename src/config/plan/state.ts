@@ -13,6 +13,8 @@ export interface Definitions {
 export interface ConfigState extends Definitions {
   /** The names of the stored secrets. Null skips the check that a named secret exists. */
   secrets: ReadonlySet<string> | null;
+  /** The text comes from someone who may not see masked values. */
+  forReader?: boolean;
 }
 
 /** Each new name, by the name before it. */

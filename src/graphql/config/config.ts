@@ -1,5 +1,5 @@
 import pLimit, { type LimitFunction } from 'p-limit';
-import { applyConfig, exportAs, type CountedChange } from '../../actions/configure/config.js';
+import { applyConfig, exportAs, type Applied, type CountedChange } from '../../actions/configure/config.js';
 import { Backtest, reserveBacktest, type Report } from '../../actions/insight/backtest.js';
 import { draftOfChange } from '../../actions/insight/planBacktest.js';
 import { viewFor } from '../../config/definitions/masking.js';
@@ -53,7 +53,7 @@ const ChangeRef = builder.objectRef<CountedChange>('ConfigChange').implement({
         'The difference as YAML, each line marked with `+`, `-` or a space. For all but an admin key, destinations are masked.',
       resolve: ({ before, after }, _, { api }) => {
         const view = viewFor(api.principal);
-        return diffDefinitions(before && view(before), after && view(after)) || ' Only a masked value differs.\n';
+        return diffDefinitions(before && view(before), after && view(after));
       },
     }),
     backtest: t.field({
@@ -82,17 +82,18 @@ const ChangeRef = builder.objectRef<CountedChange>('ConfigChange').implement({
   }),
 });
 
-const ApplyPayload = resultType<{ changes: CountedChange[] }>(
-  'ApplyConfigPayload',
-  'The result of applying or planning a file.',
-  (t) => ({
-    changes: t.field({
-      type: [ChangeRef],
-      description: 'Empty when the file is in force already.',
-      resolve: ({ changes }) => changes ?? [],
-    }),
+const ApplyPayload = resultType<Applied>('ApplyConfigPayload', 'The result of applying or planning a file.', (t) => ({
+  changes: t.field({
+    type: [ChangeRef],
+    description: 'Empty when the file is in force already.',
+    resolve: ({ changes }) => changes ?? [],
   }),
-);
+  notCompared: t.stringList({
+    description:
+      'The declared integrations and blueprints with values that are masked for this key. A difference in those values is not among `changes`.',
+    resolve: ({ notCompared }) => notCompared ?? [],
+  }),
+}));
 
 const FileInput = builder.inputType('ConfigFileInput', {
   description: 'One of the files of a configuration.',
@@ -129,13 +130,13 @@ builder.mutationField('applyConfig', (t) =>
     description: 'Creates and updates what the YAML describes, all or nothing. Applying it again changes nothing.',
     args: { input: t.arg({ type: ApplyInput, required: true, description: 'The file.' }) },
     resolve: (_, { input: { plan, prune, discard, ...given } }, { api: { app, author } }) =>
-      attempt(async () => ({
-        changes: await applyConfig(app, { author }, filesOf(given), {
+      attempt(() =>
+        applyConfig(app, { author }, filesOf(given), {
           plan: plan ?? false,
           prune: prune ?? false,
           discard: discard ?? false,
         }),
-      })),
+      ),
   }),
 );
 
@@ -146,13 +147,13 @@ builder.queryField('planConfig', (t) =>
       'What applyConfig would change, whatever `plan` says. Only an admin key has settings checked with an outside service.',
     args: { input: t.arg({ type: ApplyInput, required: true, description: 'The file.' }) },
     resolve: (_, { input }, { api: { app, author, principal } }) =>
-      attempt(async () => ({
-        changes: await applyConfig(app, { author }, filesOf(input), {
+      attempt(() =>
+        applyConfig(app, { author }, filesOf(input), {
           plan: true,
           prune: input.prune ?? false,
           isReader: principal.role !== 'admin',
         }),
-      })),
+      ),
   }),
 );
 

@@ -33,7 +33,9 @@ function addSources(group: Command): void {
   reporting(group, 'poll <name>', 'poll now, and wait for the result').action(run('pollSource'));
   reporting(group, 'enable <name>', 'let a source take events again').action(run('enableSource'));
   reporting(group, 'disable <name>', 'refuse its events and stop its polling').action(run('disableSource'));
-  reporting(group, 'rotate-secret <name>', 'make and show a new webhook secret').action(run('rotateSecret'));
+  reporting(group, 'rotate-secret <name>', 'make and show a new webhook secret')
+    .option('--keep-previous', 'let the one before work for 24 hours; otherwise it stops at once')
+    .action(run('rotateSecret'));
   reporting(group, 'delete <name>', 'delete a source that no integration uses').action(run('deleteSource'));
 }
 

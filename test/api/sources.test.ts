@@ -1,4 +1,4 @@
-import { expect, test } from 'vitest';
+import { expect, test, vi } from 'vitest';
 import { CreateSourceDocument } from '../generated/graphql.js';
 import { startSluice } from '../support/server.js';
 
@@ -128,6 +128,31 @@ test('a rotated webhook secret replaces the old one', async () => {
   expect(await sluice.sendWebhook({ ...source, webhookSecret }, 'star', { action: 'created' })).toMatchObject({
     status: 202,
   });
+});
+
+test('a webhook secret that is kept works for a day, or until the next rotation', async () => {
+  const sluice = await startSluice();
+  const source = await sluice.createSource('repo', 'GITHUB');
+  const secrets = [source.webhookSecret];
+  const statuses = () =>
+    Promise.all(
+      secrets.map(async (webhookSecret) => (await sluice.sendWebhook({ ...source, webhookSecret }, 'ping', {})).status),
+    );
+  async function rotate(keepPrevious) {
+    const { webhookSecret } = await sluice.mutate(
+      `mutation { rotateWebhookSecret(input: { sourceId: "repo" }, keepPrevious: ${keepPrevious}) { webhookSecret userErrors { message } } }`,
+    );
+    secrets.push(webhookSecret);
+    return statuses();
+  }
+  expect(await rotate(true)).toEqual([202, 202]);
+  expect(await rotate(false)).toEqual([401, 401, 202]);
+  expect(await rotate(true)).toEqual([401, 401, 202, 202]);
+  const [now, clock] = [Date.now(), vi.spyOn(Date, 'now')];
+  clock.mockReturnValue(now + 23 * 3_600_000);
+  expect(await statuses()).toEqual([401, 401, 202, 202]);
+  clock.mockReturnValue(now + 24 * 3_600_000);
+  expect(await statuses()).toEqual([401, 401, 401, 202]);
 });
 
 test('sources are listed by name, page by page', async () => {

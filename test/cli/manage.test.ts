@@ -53,6 +53,8 @@ test('adds, switches and deletes a source, whose shown secret signs webhooks', a
   const second = await cli.json('sources', 'rotate-secret', 'repos');
   const statusWith = async (source) => (await sluice.sendWebhook(source, 'ping', {})).status;
   expect([await statusWith(first), await statusWith(second)]).toEqual([401, 202]);
+  const third = await cli.json('sources', 'rotate-secret', 'repos', '--keep-previous');
+  expect([await statusWith(second), await statusWith(third)]).toEqual([202, 202]);
   expect(await cli.text('sources', 'show', 'repos')).toMatch(/exclude +payload +\/comment\/body +\/\*/);
 
   await cli.text('sources', 'disable', 'repos');

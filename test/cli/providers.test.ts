@@ -11,6 +11,7 @@ test("sources add makes a provider's source, with a stored secret or with one of
     cli.json(...add('gitea')),
   ]);
   expect(stripe).toMatchObject({ code: 0, stderr: expect.stringContaining('Workbench > Webhooks') });
+  expect(await cli.text('sources', 'show', 'stripe')).toMatch(/Signing secret +stripe-key/);
   expect((await deliver(sluice, 'stripe', webhookOf('stripe'))).status).toBe(200);
   expect((await deliver(sluice, 'gitea', webhookOf('gitea', { secret }))).status).toBe(200);
 });

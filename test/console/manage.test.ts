@@ -9,7 +9,7 @@ async function confirm(page, verb) {
   await button(page.getByRole('dialog'), verb).click();
 }
 
-test('a Jira source is made from a pasted address, and its webhook secret is rotated', async () => {
+test('a Jira source is made from a pasted address, and its webhook secret is rotated with no gap', async () => {
   const jira = await startFakeJira({ deployment: 'data-center' });
   onTestFinished(() => jira.close());
   jira.createIssue({ summary: 'Printer on fire' });
@@ -36,7 +36,8 @@ test('a Jira source is made from a pasted address, and its webhook secret is rot
     const { headers, body } = jira.takeWebhooks(secret).at(-1)!;
     return (await fetch(`${sluice.url}/ingest/proj`, { method: 'POST', headers, body })).status;
   }
-  expect([await statusWith(first), await statusWith(second)]).toEqual([401, 202]);
+  expect(second).not.toBe(first);
+  expect([await statusWith(first), await statusWith(second)]).toEqual([202, 202]);
 });
 
 test('unsaved edits survive a new signing key, and do not stand in the way of deleting', async () => {

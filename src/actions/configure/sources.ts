@@ -2,6 +2,7 @@ import { isSame } from '../../config/blueprints/defaults.js';
 import { parseSource } from '../../config/definitions/source.js';
 import { offersOwnSecret, senderOf } from '../../kinds/sources/index.js';
 import type { SourceDefinition } from '../../model/definitions.js';
+import { DAY } from '../../model/duration.js';
 import { InputError, type Problem } from '../../model/errors.js';
 import { configure, newOwnSecret } from '../../pipeline/catalog/configure.js';
 import type { Source } from '../../pipeline/catalog/resources.js';
@@ -86,11 +87,23 @@ export function deleteSource(services: Services, editor: Editor, sourceId: strin
   });
 }
 
-export function rotateWebhookSecret(services: Services, editor: Editor, sourceId: string): Promise<Source> {
-  return editSource(services, editor, sourceId, ({ name, definition }) => {
+/** Those that work now, newest first. One that was kept is stored after the newest, with the time at which it ends. */
+export function webhookSecretsOf({ ownSecret }: Source): [string, ...string[]] {
+  const [newest = '', previous, until] = ownSecret.split(' ');
+  return previous && Date.now() < Number(until) ? [newest, previous] : [newest];
+}
+
+export function rotateWebhookSecret(
+  services: Services,
+  editor: Editor,
+  sourceId: string,
+  keepPrevious: boolean,
+): Promise<Source> {
+  return editSource(services, editor, sourceId, (source) => {
+    const { name, definition } = source;
     const { signingSecret } = definition;
     if (signingSecret !== undefined) {
-      const message = `Webhooks to "${name}" are signed with the secret "${signingSecret}". Set that secret to a new value.`;
+      const message = `Webhooks to "${name}" are signed with the secret "${signingSecret}". Set that secret to a new value or, to leave no gap, name another as secondSecret.`;
       throw new InputError(message, ['sourceId']);
     }
     const sender = senderOf(definition);
@@ -100,6 +113,7 @@ export function rotateWebhookSecret(services: Services, editor: Editor, sourceId
       throw new InputError(`"${name}" has no webhook secret. Make a new ingest key, and revoke the old one.`, [
         'sourceId',
       ]);
-    return { definition, ownSecret: newOwnSecret('source') };
+    const kept = keepPrevious ? [webhookSecretsOf(source)[0], Date.now() + DAY] : [];
+    return { definition, ownSecret: [newOwnSecret('source'), ...kept].join(' ') };
   });
 }

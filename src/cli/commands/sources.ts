@@ -68,6 +68,7 @@ export async function showSource(name: string, options: JsonOption): Promise<voi
       Address: addressOf(source),
       Configuration: stringifyJson(source.configuration),
       Credential: source.secretName,
+      'Signing secret': source.signingSecret,
       Revision: source.revision,
       Integrations: source.integrations.map((integration) => integration.name).join(', '),
     });
@@ -121,8 +122,9 @@ export async function addSource(name: string, options: AddOptions): Promise<void
   reportSecret(await new Api().run(CreateSourceDocument, { input }), options);
 }
 
-export async function rotateSecret(name: string, options: JsonOption): Promise<void> {
-  reportSecret(await new Api().run(RotateWebhookSecretDocument, { name }), options);
+export async function rotateSecret(name: string, options: JsonOption & { keepPrevious?: boolean }): Promise<void> {
+  const { keepPrevious } = options;
+  reportSecret(await new Api().run(RotateWebhookSecretDocument, { name, keepPrevious }), options);
 }
 
 export async function pollSource(name: string, options: JsonOption): Promise<void> {

@@ -1,4 +1,4 @@
-import { Button, Grid, Group, Stack, Text } from '@mantine/core';
+import { Button, Checkbox, Grid, Group, Stack, Text } from '@mantine/core';
 import { useState, type ReactNode } from 'react';
 import { useNavigate } from 'react-router';
 import {
@@ -175,6 +175,7 @@ function Manage({ source, isDirty }: { source: Source; isDirty: boolean }): Reac
   const { run } = useAction({ notify: true });
   const canEdit = useCanEdit();
   const [secret, setSecret] = useState<string | null>();
+  const [keepPrevious, setKeepPrevious] = useState(true);
   async function remove(): Promise<void> {
     if (await run(DeleteSourceDocument, { id }, `Deleted ${id}.`)) await navigate('/sources', AFTER_DELETING);
   }
@@ -187,8 +188,17 @@ function Manage({ source, isDirty }: { source: Source; isDirty: boolean }): Reac
             size="xs"
             verb="Rotate webhook secret"
             question="Make a new webhook secret?"
-            consequence="The present one stops working at once."
-            onConfirm={async () => setSecret((await run(RotateWebhookSecretDocument, { id }))?.webhookSecret)}
+            consequence={
+              <Checkbox
+                label="Let the present one work for another 24 hours"
+                description="Otherwise it stops working at once, as one that has leaked should."
+                checked={keepPrevious}
+                onChange={({ target }) => setKeepPrevious(target.checked)}
+              />
+            }
+            onConfirm={async () =>
+              setSecret((await run(RotateWebhookSecretDocument, { id, keepPrevious }))?.webhookSecret)
+            }
           />
         )}
         {enabled ? (

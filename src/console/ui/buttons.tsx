@@ -39,7 +39,7 @@ export function NewButton({ to, children }: { to: string; children: string }): R
 
 interface Question {
   question: string;
-  consequence: string;
+  consequence: ReactNode;
   verb: string;
   /** The label of the button that declines. */
   cancel?: string;
@@ -57,7 +57,9 @@ export function ConfirmDialog({
 }: Question & { isOpen: boolean; onClose: () => void }): ReactNode {
   return (
     <Modal opened={isOpen} onClose={onClose} title={question} zIndex={250}>
-      <Text size="sm">{consequence}</Text>
+      <Text size="sm" component="div">
+        {consequence}
+      </Text>
       <Group justify="end" gap="xs" mt="lg">
         <Button variant="default" onClick={onClose} data-autofocus>
           {cancel}

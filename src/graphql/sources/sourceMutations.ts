@@ -1,6 +1,12 @@
 import type { InputFieldBuilder } from '@pothos/core';
 import type { Patch } from '../../actions/configure/patch.js';
-import { createSource, deleteSource, rotateWebhookSecret, updateSource } from '../../actions/configure/sources.js';
+import {
+  createSource,
+  deleteSource,
+  rotateWebhookSecret,
+  updateSource,
+  webhookSecretsOf,
+} from '../../actions/configure/sources.js';
 import { withLists } from '../../actions/insight/draft.js';
 import { offersOwnSecret } from '../../kinds/sources/index.js';
 import type { Source } from '../../pipeline/catalog/resources.js';
@@ -34,7 +40,9 @@ const SecretPayload = resultType<{ eventSource: Source }>(
       description:
         'For signing webhooks. Shown once. Null when the source names a `signingSecret`, or its sender makes one.',
       resolve: ({ eventSource: source }) =>
-        source && offersOwnSecret(source.definition) && !source.definition.signingSecret ? source.ownSecret : null,
+        source && offersOwnSecret(source.definition) && !source.definition.signingSecret
+          ? webhookSecretsOf(source)[0]
+          : null,
     }),
   }),
 );
@@ -138,10 +146,18 @@ builder.mutationFields((t) => {
     disableEventSource: switchTo(false, 'Makes a source refuse events, and stops its polling.'),
     rotateWebhookSecret: t.field({
       type: SecretPayload,
-      description: 'Makes a new webhook secret for a source. The old one stops working at once.',
-      args: which,
-      resolve: (_, { input }, { api: { app, author } }) =>
-        attempt(async () => ({ eventSource: await rotateWebhookSecret(app, { author }, input.sourceId) })),
+      description: 'Makes a new webhook secret for a source. The old one stops working at once, unless it is kept.',
+      args: {
+        ...which,
+        keepPrevious: t.arg.boolean({
+          defaultValue: false,
+          description: 'Whether the old one works for another 24 hours.',
+        }),
+      },
+      resolve: (_, { input, keepPrevious }, { api: { app, author } }) =>
+        attempt(async () => ({
+          eventSource: await rotateWebhookSecret(app, { author }, input.sourceId, keepPrevious ?? false),
+        })),
     }),
     deleteEventSource: t.field({
       type: Outcome,

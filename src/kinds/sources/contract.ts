@@ -62,14 +62,17 @@ export interface KnownProvider {
 
 export type Signing = 'signed' | 'unsigned' | 'wrong-signature' | 'stale-signature';
 
+/** Gives a stored secret or, with no name, the source's own, of which there are two during a rotation. */
+export type SecretNamed = (name?: string) => string | string[] | undefined;
+
 /** Its messages are read as requests to an `http` source are. */
 export type BrokerKind<Configuration = object> = Kind<Configuration> &
   Required<Pick<SourceKind<Configuration>, 'consume'>>;
 
 /** How requests to a source's address become events. */
 export interface Receiver<Configuration = object> {
-  /** A request that is not `signed` needs a key. `secret` gives a stored secret, or with no name the source's own. */
-  verify(request: IngestRequest, secret: (name?: string) => string | undefined, configuration: Configuration): Signing;
+  /** A request that is not `signed` needs a key. */
+  verify(request: IngestRequest, secret: SecretNamed, configuration: Configuration): Signing;
   /** Every problem is an `InputError`. A kind with a `service` must need no setting: its webhooks are read again later. */
   read(request: IngestRequest, configuration: Configuration): Reading;
   /** The header that names the event, where the body does not. */

@@ -1,7 +1,7 @@
 import { createHmac, hash, timingSafeEqual } from 'node:crypto';
 import { Payload } from '../../model/payload.js';
 import { bodyText } from './body.js';
-import type { IngestRequest, Receiver, Signing } from './contract.js';
+import type { IngestRequest, Receiver, SecretNamed, Signing } from './contract.js';
 import { fill, headerOf } from './places.js';
 
 /** How a sender shows that it knows the secret. Its templates are those of `places.ts`. */
@@ -65,14 +65,14 @@ function signingBy(proof: Proof, { headers, body }: IngestRequest, secrets: () =
   return Math.abs(age) <= time.window * 1000 ? 'signed' : 'stale-signature';
 }
 
-/** Any one proof, by either secret, is enough. The secrets are not read for a request that gives no proof. */
+/** Any one proof, by any secret, is enough. The secrets are not read for a request that gives no proof. */
 export function signingOf(
   proofs: readonly Proof[],
   request: IngestRequest,
-  secret: (name?: string) => string | undefined,
+  secret: SecretNamed,
   { secondSecret }: { secondSecret?: string | undefined },
 ): Signing {
-  const secrets = (): (string | undefined)[] => [secret(), secondSecret && secret(secondSecret)];
+  const secrets = (): (string | undefined)[] => [secret(), secondSecret && secret(secondSecret)].flat();
   let signing: Signing = 'unsigned';
   for (const proof of proofs) {
     const found = signingBy(proof, request, secrets);

@@ -1,6 +1,7 @@
 import type { IncomingMessage, ServerResponse } from 'node:http';
+import { webhookSecretsOf } from '../../actions/configure/sources.js';
 import type { App } from '../../graphql/support/context.js';
-import type { IngestRequest, Signing } from '../../kinds/sources/contract.js';
+import type { IngestRequest, SecretNamed, Signing } from '../../kinds/sources/contract.js';
 import { PLAIN_KIND, senderOf, sourceKind } from '../../kinds/sources/index.js';
 import { mayActOn, type Principal } from '../../model/access.js';
 import { InputError } from '../../model/errors.js';
@@ -137,8 +138,8 @@ export class IngestRoute {
 
   #signingOf(source: Source, sent: IngestRequest): Signing {
     const { type, signingSecret, configuration } = source.definition;
-    const secret = (name = signingSecret): string | undefined =>
-      name === undefined ? source.ownSecret : this.#app.catalog.secret(name);
+    const secret: SecretNamed = (name = signingSecret) =>
+      name === undefined ? webhookSecretsOf(source) : this.#app.catalog.secret(name);
     return sourceKind(type).receive.verify(sent, secret, configuration);
   }
 

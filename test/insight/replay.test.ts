@@ -1,5 +1,7 @@
 import { expect, test, vi } from 'vitest';
 import { SWEEPS } from '../../src/store/tables/retention.js';
+import { startReceiver } from '../fakes/receiver.js';
+import { askToForget, erased, placesInBackup } from '../support/erasure.js';
 import { by, startShop } from './support.js';
 
 test('a preview counts what the replay then does, and the first decision stays in the log', async () => {
@@ -80,6 +82,28 @@ test.each([
   expect(await replay).toMatchObject({ events, userErrors: [] });
   expect(await shop.events()).toHaveLength(events);
   expect(await sql.all('SELECT id FROM "Activity"')).toHaveLength(2 * events);
+});
+
+test('what is erased while a replay has it in hand is neither stored again nor sent', async () => {
+  const [shop, receiver] = await Promise.all([startShop(), startReceiver()]);
+  // As long as the mark that takes its place, so that the event's size does not give the change away.
+  const id = 'user-471';
+  await shop.receive([by('ann'), by('bob', { userId: id }), by('cy', { userId: 'cy', invited: id })]);
+  const destination = { type: 'webhook', url: receiver.url };
+  await shop.addIntegration({ name: 'plain', destination });
+  await shop.addIntegration({ name: 'changed', destination, steps: [{ set: { n: 1 } }] });
+  await shop.replay({ eventIds: ['1'] });
+  const { starts, restore } = holdReplays(shop);
+  const replay = shop.replay({ sourceId: 'shop' });
+  await expect.poll(() => starts).toHaveLength(1);
+  restore();
+  expect(await erased(shop, await askToForget(shop, id))).toMatchObject({ events: 1, mentions: 1 });
+  starts[0]!();
+
+  expect(await replay).toMatchObject({ events: 2, deliveries: 2, alreadyDelivered: 2, undecided: 0 });
+  await expect.poll(() => receiver.requests).toHaveLength(4);
+  expect(receiver.requests.flatMap(({ json }) => json.invited ?? [])).toEqual(['[erased]', '[erased]']);
+  expect(await placesInBackup(shop, [id])).toEqual([]);
 });
 
 test('an event that a burst carries is not delivered again', async () => {

@@ -6,14 +6,15 @@ import { LIMITS } from '../../model/limits.js';
 import type { Integration } from '../../pipeline/catalog/resources.js';
 import { completed, judge, type Decision } from '../../pipeline/decide/judge.js';
 import { recordDecisions } from '../../pipeline/decide/record.js';
+import { readAgain, watchForRewrites } from '../../pipeline/erase/rewrites.js';
 import type { Services } from '../../pipeline/services.js';
 import type { Reader } from '../../store/database.js';
 import { idsInPeriod, type Period } from '../../store/select.js';
-import { latestDecisions, type Decided } from '../../store/tables/activity.js';
 import { stepsDeferredFor } from '../../store/tables/deferrals.js';
 import { deliveriesOfEvents } from '../../store/tables/deliveries.js';
 import { findEvents, inBatches, scanEvents } from '../../store/tables/events.js';
-import { erasedAmong } from '../../store/tables/personalData.js';
+import { latestAllowed } from '../../store/tables/history.js';
+import type { Tx } from '../../store/write/tx.js';
 import { numberFrom, requireIntegration, requireSource } from '../lookup.js';
 import { checkPeriod } from '../period.js';
 
@@ -78,6 +79,7 @@ async function deliveryCheck(
   sql: Reader,
   events: readonly EventRecord[],
 ): Promise<(integration: Integration, event: EventRecord) => boolean> {
+  if (events.length === 0) return () => false;
   const ids = idsOf(events);
   // First, because a deferral becomes a delivery.
   const deferred = await stepsDeferredFor(sql, ids);
@@ -87,35 +89,34 @@ async function deliveryCheck(
   return (integration, event) => pairs.has(`${integration.id} ${event.id}`);
 }
 
-/** Decisions, with the ones that they follow and the number of deliveries left out of them. */
+/** Decisions, with whether the ones that they follow allowed their events, and the number of deliveries left out. */
 interface Recorded {
   decisions: Decision[];
-  earlier: Map<number, Decided>;
+  earlier: Map<number, boolean>;
   overtaken: number;
 }
 
-function isReplayable({ onlyBlocked }: ReplayRequest, latest: Decided | undefined): boolean {
-  return latest !== undefined && !(onlyBlocked && latest.type === 'EVENT_ALLOWED');
+function isReplayable({ onlyBlocked }: ReplayRequest, wasAllowed: boolean | undefined): boolean {
+  return wasAllowed !== undefined && !(onlyBlocked && wasAllowed);
 }
 
-/** Stores decisions, less what pruning, erasure or another replay has overtaken since the events were read. */
-function record({ store }: Services, author: string, judged: Decision[], request: ReplayRequest): Promise<Recorded> {
-  return store.writes.run(async (tx) => {
-    const ids = judged.map(({ event }) => event.id);
-    const [earlier, erased] = [await latestDecisions(tx.sql, ids), await erasedAmong(tx.sql, ids)];
-    // A pruned event has lost its decisions too.
-    const current = judged.filter(({ event }) => !erased.has(event.id) && isReplayable(request, earlier.get(event.id)));
-    const plannedAll = request.redeliver
-      ? []
-      : current.filter(({ planned }) => planned.length > 0).map(({ event }) => event);
-    const has = await deliveryCheck(tx.sql, plannedAll);
-    const decisions = current.map((decision) => ({
-      ...decision,
-      planned: decision.planned.filter(({ integration, event }) => !has(integration, event)),
-    }));
-    await recordDecisions(tx, decisions, { replayedBy: author, isRepeat: request.redeliver === true });
-    return { decisions, earlier, overtaken: countPlanned(current) - countPlanned(decisions) };
-  });
+/** Stores decisions, less what pruning or another replay has overtaken since the events were read. */
+async function record(tx: Tx, author: string, judged: Decision[], request: ReplayRequest): Promise<Recorded> {
+  const earlier = await latestAllowed(tx.sql, idsOf(eventsOf(judged)));
+  // A pruned event has lost its decisions too.
+  const current = judged.filter(({ event }) => isReplayable(request, earlier.get(event.id)));
+  const owing = request.redeliver ? [] : current.filter(({ planned }) => planned.length > 0);
+  const has = await deliveryCheck(tx.sql, eventsOf(owing));
+  const decisions = current.map((decision) => ({
+    ...decision,
+    planned: decision.planned.filter(({ integration, event }) => !has(integration, event)),
+  }));
+  await recordDecisions(tx, decisions, { replayedBy: author, isRepeat: request.redeliver === true });
+  return { decisions, earlier, overtaken: countPlanned(current) - countPlanned(decisions) };
+}
+
+function eventsOf(decisions: readonly Decision[]): StoredEvent[] {
+  return decisions.map(({ event }) => event);
 }
 
 function idsOf(events: readonly EventRecord[]): number[] {
@@ -129,22 +130,17 @@ function idsOf(events: readonly EventRecord[]): number[] {
 async function countUndecided(
   sql: Reader,
   events: readonly EventRecord[],
-  earlier: Map<number, Decided>,
+  earlier: Map<number, boolean>,
 ): Promise<number> {
-  return (
-    await findEvents(
-      sql,
-      idsOf(events).filter((id) => !earlier.has(id)),
-    )
-  ).size;
+  const without = events.filter(({ id }) => !earlier.has(id));
+  return (await findEvents(sql, idsOf(without))).size;
 }
 
 function countPlanned(decisions: readonly Decision[]): number {
   return decisions.reduce((sum, { planned }) => sum + planned.length, 0);
 }
 
-function countVerdict(counts: ReplayCounts, { verdict }: Decision, earlier: Decided | undefined): void {
-  const wasAllowed = earlier?.type === 'EVENT_ALLOWED';
+function countVerdict(counts: ReplayCounts, { verdict }: Decision, wasAllowed = false): void {
   counts.events++;
   counts[verdict === null ? 'failed' : verdict.allowed ? 'allowed' : 'blocked']++;
   if (verdict && verdict.allowed !== wasAllowed) counts[wasAllowed ? 'newlyBlocked' : 'newlyAllowed']++;
@@ -152,50 +148,54 @@ function countVerdict(counts: ReplayCounts, { verdict }: Decision, earlier: Deci
 
 /** Decides stored events again under the saved rules, oldest first. Each batch commits by itself. */
 export async function replayEvents(services: Services, author: string, request: ReplayRequest): Promise<ReplayCounts> {
-  const { sql } = services.store;
+  const { sql, writes } = services.store;
   const only = request.integrationId == null ? null : requireIntegration(services, request.integrationId);
   const counts = { ...NO_COUNTS };
   // First, because one that fails half way has still made deliveries.
   if (!request.preview) services.log.info({ author, request }, 'A replay was asked for');
+  const isAnyRewritten = await watchForRewrites(sql);
 
   for await (const events of await chosenEvents(services, request)) {
     // Otherwise all are judged, and the commit, which has to look anyway, leaves out those with no decision.
     const looksFirst = request.preview || request.onlyBlocked;
-    const earlier = await latestDecisions(sql, looksFirst ? idsOf(events) : []);
+    const earlier = await latestAllowed(sql, looksFirst ? idsOf(events) : []);
     if (looksFirst) counts.undecided += await countUndecided(sql, events, earlier);
-    const rest = events.filter(
+    let rest = events.filter(
       (event) => !isErased(event) && (!looksFirst || isReplayable(request, earlier.get(event.id))),
     );
     const has = await deliveryCheck(sql, request.redeliver ? [] : rest);
+    let delivered = 0;
     const wants = (integration: Integration, event: StoredEvent): boolean => {
       if (only && integration.id !== only.id) return false;
       if (!has(integration, event)) return true;
-      counts.alreadyDelivered++;
+      delivered++;
       return false;
     };
 
     let last: Decision | undefined;
-    const resumeAfter = (event: StoredEvent): number | null => (last?.event === event ? last.stoppedAfter : null);
+    const resumeAfter = (event: StoredEvent): number | null => (last?.event.id === event.id ? last.stoppedAfter : null);
     do {
       await setImmediate();
+      delivered = 0;
       const decisions = await judge(services.catalog, rest, {
         wants,
         resumeAfter,
         backfill: request.backfill ?? false,
       });
-      last = decisions.at(-1);
-      rest.splice(0, completed(decisions).length);
       const done =
         request.preview || decisions.length === 0
           ? { decisions, earlier, overtaken: 0 }
-          : await record(services, author, decisions, request);
-      if (!looksFirst)
-        counts.undecided += await countUndecided(
-          sql,
-          completed(decisions).map(({ event }) => event),
-          done.earlier,
-        );
-      counts.alreadyDelivered += done.overtaken;
+          : await writes.run(async (tx) =>
+              (await isAnyRewritten(tx.sql, eventsOf(decisions))) ? null : record(tx, author, decisions, request),
+            );
+      if (!done) {
+        rest = (await readAgain(sql, rest)).filter((event) => !isErased(event));
+        continue;
+      }
+      last = decisions.at(-1);
+      const decided = rest.splice(0, completed(decisions).length);
+      if (!looksFirst) counts.undecided += await countUndecided(sql, decided, done.earlier);
+      counts.alreadyDelivered += delivered + done.overtaken;
       counts.deliveries += countPlanned(done.decisions);
       for (const decision of completed(done.decisions))
         countVerdict(counts, decision, done.earlier.get(decision.event.id));

@@ -11,11 +11,12 @@ import {
   removeDeferral,
   type Deferral,
 } from '../../store/tables/deferrals.js';
-import { BATCH_SIZE, findEvents, findPayloads, withPayloads } from '../../store/tables/events.js';
+import { BATCH_SIZE, findEvents, withPayloads } from '../../store/tables/events.js';
 import { revisionAt, type Revision } from '../../store/tables/revisions.js';
 import type { Tx } from '../../store/write/tx.js';
 import type { Integration } from '../catalog/resources.js';
 import type { Lease, Leases } from '../cluster/leases.js';
+import { isAnyRewritten } from '../erase/rewrites.js';
 import { followDeliveries } from '../feedback/follow.js';
 import type { Services } from '../services.js';
 import { enqueue, type Owed } from './enqueue.js';
@@ -33,15 +34,6 @@ async function startThreads(): Promise<Piscina<Task, Done>> {
   const { Piscina } = await import('piscina');
   const filename = new URL('../../../dist/pipeline/decide/stepThread.js', import.meta.url).href;
   return new Piscina({ filename, minThreads: 0, maxThreads: MOST_THREADS, idleTimeout: 60_000 });
-}
-
-/** An erasure may have taken a name out since these were read. Their steps then have to run again. */
-async function isAnyRewritten({ sql }: Tx, events: readonly StoredEvent[]): Promise<boolean> {
-  const stored = await findPayloads(
-    sql,
-    events.map(({ id }) => id),
-  );
-  return events.some(({ id, payload }) => stored.get(id)?.text !== payload.text);
 }
 
 /**
@@ -141,13 +133,8 @@ export class SlowSteps {
     }
     await store.writes.run(async (tx) => {
       for (const lease of leases) lease.check(tx);
-      if (
-        await isAnyRewritten(
-          tx,
-          [...done.values()].flatMap((owed) => owed?.event ?? []),
-        )
-      )
-        return;
+      const events = [...done.values()].flatMap((owed) => owed?.event ?? []);
+      if (await isAnyRewritten(tx.sql, events)) return;
       const removed = await Promise.all([...done.keys()].map((deferral) => removeDeferral(tx.sql, deferral)));
       const owing = [...done.values()].flatMap((owed, index) => (owed && removed[index] ? owed : []));
       await enqueue(tx, owing, {});

@@ -38,3 +38,12 @@ export async function findErasure(sql: Reader, id: number): Promise<Erasure | un
 export async function nextErasure(sql: Reader): Promise<Erasure | undefined> {
   return (await select(sql, 'WHERE "finishedAt" IS NULL ORDER BY id LIMIT 1'))[0];
 }
+
+/** They finish in order, so the two are the same unless one is under way. Null: there is none. */
+export async function lastErasureIds(sql: Reader): Promise<Record<'requested' | 'finished', number | null>> {
+  const [row] = await sql.all<Record<'requested' | 'finished', number | null>>(
+    `SELECT (SELECT max(id) FROM "Erasure") AS requested,
+       (SELECT max(id) FROM "Erasure" WHERE "finishedAt" IS NOT NULL) AS finished`,
+  );
+  return row!;
+}

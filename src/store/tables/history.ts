@@ -1,6 +1,8 @@
-// Reads events in bulk for backtests, where the cost of each column of each row is most of the work.
+// Reads in bulk for backtests and replays, where the cost of each column of each row is most of the work.
+import { DECISION_TYPES } from '../../model/activity.js';
 import type { Reader } from '../database.js';
 import { pageOfAny, Where } from '../select.js';
+import { typeCode } from './activity.js';
 import { IS_ERASED } from './personalData.js';
 
 export interface HistoryRow {
@@ -67,4 +69,17 @@ export async function* scanHistory(
     if (kept.length > 0) yield kept;
     rows = await next;
   }
+}
+
+/** Whether each event's latest decision allowed it. An event that has none yet is left out. */
+export async function latestAllowed(sql: Reader, eventIds: readonly number[]): Promise<Map<number, boolean>> {
+  if (eventIds.length === 0) return new Map();
+  const rows = await sql.all<{ id: number; allowed: number }>(
+    `SELECT "eventId" AS id, CASE WHEN max(id) = max(id) FILTER (WHERE type = ?) THEN 1 ELSE 0 END AS allowed
+     FROM "Activity" WHERE "eventId" IN (?*) AND type + 0 IN (?*) GROUP BY "eventId"`,
+    typeCode('EVENT_ALLOWED'),
+    eventIds,
+    DECISION_TYPES.map(typeCode),
+  );
+  return new Map(rows.map(({ id, allowed }) => [id, allowed === 1]));
 }

@@ -12,11 +12,6 @@ const WINDOW = 1000;
 /** Of a row of `Event`. */
 export const IS_ERASED = `size = 2 AND summary = '${ERASED}'`;
 
-export async function erasedAmong(sql: Reader, eventIds: readonly number[]): Promise<Set<number>> {
-  const rows = await sql.all<{ id: number }>(`SELECT id FROM "Event" WHERE id IN (?*) AND ${IS_ERASED}`, eventIds);
-  return new Set(rows.map(({ id }) => id));
-}
-
 const REWRITE: Bulk<StoredEvent> = {
   table: 'Event',
   key: ['id'],

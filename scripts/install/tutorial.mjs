@@ -10,10 +10,13 @@ import { Client } from '@modelcontextprotocol/client';
 import { StdioClientTransport } from '@modelcontextprotocol/client/stdio';
 
 const PAGE = readFileSync(new URL('../../docs/tutorial.md', import.meta.url), 'utf8');
-const STEPS = [...PAGE.matchAll(/```sh\n(.*?)```(?:\n\n```text\n(.*?)```)?/gs)].map(([, commands, shown = '']) => ({
-  commands,
-  shown: shown.split('…').map((part) => part.trim()),
-}));
+export const STEPS = [...PAGE.matchAll(/```sh\n(.*?)```(?:\n\n```text\n(.*?)```)?/gs)].map(
+  ([, commands, output = '']) => ({
+    commands,
+    output,
+    shown: output.split('…').map((part) => part.trim()),
+  }),
+);
 /** This only ends a run that hangs. */
 const PATIENCE = 120_000;
 

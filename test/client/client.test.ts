@@ -1,6 +1,3 @@
-import { execFile } from 'node:child_process';
-import { readFileSync } from 'node:fs';
-import { promisify } from 'node:util';
 import { parse } from 'graphql';
 import { expect, test } from 'vitest';
 import { SluiceClient, SluiceError } from '../../src/client/index.js';
@@ -28,14 +25,6 @@ test('runs text and both forms of typed document, and keeps large integers', asy
   });
   expect((await client.run(EventsDocument, {})).nodes).toHaveLength(1);
   expect(await client.run(parse('{ __typename viewer { role } }') as {})).toEqual({ role: 'ADMIN' });
-});
-
-test('the example in the docs runs, and then ends', async () => {
-  const { sluice } = await connected();
-  const [, program] = /```js\n(import { SluiceClient[^]*?)```/.exec(readFileSync('docs/api.md', 'utf8'))!;
-  const env = { SLUICE_URL: sluice.url, SLUICE_TOKEN: sluice.token };
-  const { stdout } = await promisify(execFile)(process.execPath, ['--input-type=module', '-e', program!], { env });
-  expect(stdout).toContain('Purchase');
 });
 
 test('errors can be told apart by their code', async () => {

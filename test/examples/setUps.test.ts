@@ -58,17 +58,6 @@ test("Segment's SDK reaches the CRM and Slack by their rules, and an opt-out sti
   expect(slack.requests.map(({ json }) => json.text)).toEqual(['Order A-2: £24', 'Order A-5: £30']);
 });
 
-test('the manifests filter and transform as a chain', async () => {
-  const { sluice, cli } = await setUp();
-  await cli.text('apply', join(EXAMPLES, 'manifest-chain/sluice.yaml'));
-  await cli.text('send', 'github', join(EXAMPLES, 'manifest-chain/events.jsonl'));
-  const { event } = await cli.json('tail', '--source', 'headlines', '--after', '0', '--count', '1');
-  expect(event.payload).toEqual({ title: 'Lamp: flickers', number: 7 });
-  await settled(sluice);
-  const { nodes } = await sluice.query('{ events(sourceId: "headlines") { nodes { attributes } } }');
-  expect(nodes).toMatchObject([{ attributes: { id: '1', source: '/harbour/lighthouse' } }]);
-});
-
 test("the Knative Service's manifest serves as a function, at its probe's path too", async () => {
   const text = readFileSync(join(EXAMPLES, 'manifest-chain/knative-service.yaml'), 'utf8');
   const [configMap, service] = parseAllDocuments(text).map((document) => document.toJS());

@@ -1,12 +1,9 @@
 import { readFileSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
-import { parse } from 'yaml';
-import { integrationCondition } from '../../src/filters/language/integrationFilters.js';
 import { OPERATOR_NAMES } from '../../src/filters/language/parseCondition.js';
-import { compileCondition } from '../../src/filters/match/match.js';
 import { defaultFilters } from '../../src/kinds/sources/index.js';
 import { parseJson } from '../../src/model/json/json.js';
-import { holds, subject, verdict } from './support.js';
+import { holds } from './support.js';
 
 const page = readFileSync(new URL('../../docs/filters.md', import.meta.url), 'utf8');
 
@@ -19,22 +16,7 @@ function tableRows(firstHeadings) {
     .map((row) => cells(row).slice(1));
 }
 
-function decide({ filters, condition, integration }, { payload = {}, eventType = 'example' }) {
-  if (filters) return verdict(filters, payload, { eventType });
-  if (condition) return { allowed: holds(condition, payload, { eventType }) };
-  const matches = compileCondition(integrationCondition({ sources: ['shop'], ...integration }));
-  return { allowed: matches(subject(payload, { eventType })) };
-}
-
 describe('docs/filters.md', () => {
-  const examples = [...page.matchAll(/^```\w*\n(.*?)^```$/gms)].map(([, text]) => parse(text));
-  test.each(examples)('example %$ allows and blocks what it says', (example) => {
-    for (const event of example.allows) expect(decide(example, event).allowed).toBe(true);
-    for (const { matchedRule, ...event } of example.blocks) {
-      expect(decide(example, event)).toMatchObject({ allowed: false, ...(matchedRule && { matchedRule }) });
-    }
-  });
-
   const operators = tableRows('| Operator | Example value');
   test.each(operators)('%s holds and fails where the table says', (operator, value, good, bad) => {
     const rule = { field: 'v', operator, ...(value && { value: parseJson(value) }) };

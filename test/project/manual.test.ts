@@ -7,13 +7,12 @@ import './manual/api.js';
 import { BLOCKS, FENCED, PAGES, take } from './manual/blocks.js';
 import './manual/commands.js';
 import './manual/definitions.js';
+import './manual/rules.js';
 import './manual/sources.js';
 import './manual/unrunnable.js';
 
 // tutorial.test.ts follows these steps, and scripts/check-install.mjs does so with the installed package.
 take('docs/tutorial.md', ({ text }) => STEPS.some(({ commands, output }) => [commands, output].includes(text)));
-// These state their own results. test/filters/reference.test.ts and test/steps/docs.test.ts run each one.
-for (const name of ['filters', 'steps', 'templates']) take(`docs/${name}.md`, ({ language }) => language === 'yaml');
 // test/console/madeUpKinds.test.ts delivers through this destination.
 take(
   'docs/architecture.md',

@@ -1,7 +1,9 @@
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { MOST_BACKTESTS } from '../../src/actions/insight/backtest.js';
+import { MOST_BACKTESTS } from '../../src/actions/insight/backtestRun.js';
 import { CallCounter } from '../../src/actions/insight/callCounter.js';
+import { CHANGES_AT_ONCE } from '../../src/actions/insight/planBacktest.js';
 import { inOneBatch } from '../pipeline/setUp.js';
+import { storeAsIs } from '../support/stored.js';
 import { by, byUser, startShop } from './support.js';
 
 const FLIPS = '{ nodes { event { id } reason } pageInfo { hasNextPage endCursor } }';
@@ -109,6 +111,60 @@ test('each side sees the fields that it reads of long payloads', async () => {
   await shop.setFilters({ exclude: [] });
   const byType = { exclude: [{ type: 'EVENT_TYPE', pattern: 'Comm*' }] };
   expect(await allowed({ sourceId: 'shop', filters: byType })).toEqual([5, 0]);
+});
+
+test('an integration that only filters sees the types, references and attributes that its rules name', async () => {
+  const shop = await startShop();
+  await shop.receive([by('ann', { userId: 'u1' }), by('ann', { userId: 'u2' })]);
+  await shop.send('shop', {}, { 'ce-specversion': '1.0', 'ce-id': '1', 'ce-source': 's', 'ce-type': 't', 'ce-a': 'b' });
+  const byRef = { field: '$ref', operator: 'equals', value: 'u2' };
+  const allowedBy = async (filters) =>
+    idsOf((await backtest(shop, { integration: { name: 'new', sources: ['shop'], filters } })).newlyAllowed);
+  expect(await allowedBy(byRef)).toEqual([2]);
+  expect(await allowedBy({ field: '$attributes.a', operator: 'equals', value: 'b' })).toEqual([3]);
+  expect(await allowedBy({ field: '$type', operator: 'equals', value: 'Comment' })).toEqual([2, 1]);
+});
+
+test('the changes of a plan share their reading of history, and each gets the report that it would alone', async () => {
+  const shop = await startShop();
+  await shop.createSource('blog');
+  for (const source of ['shop', 'blog', 'shop'])
+    await shop.receive([by('ann', { n: 1, userId: 'a' }), by('bob', { n: 2, userId: 'a' }), by('ci[bot]')], source);
+  const kinds = [
+    { sources: ['shop'], filters: { field: 'n', operator: 'equals', value: 1 } },
+    { sources: ['blog'], guards: { debounce: { quiet: '1h' } } },
+    { sources: ['blog', 'shop'], steps: [{ jsonata: 'n = 2 ? $ : null' }] },
+  ];
+  const integrations = Array.from({ length: CHANGES_AT_ONCE + 2 }, (_, n) => ({ name: `i${n}`, ...kinds[n % 3] }));
+  const filters = { exclude: [{ type: 'payload', pointer: '/user/login', pattern: 'ann' }] };
+  const sources = [
+    { name: 'new', type: 'http' },
+    { name: 'shop', type: 'http', filters },
+  ];
+  const report = `{ events before ${TOTALS} after ${TOTALS} rules { path hits } newlyAllowed ${FLIPS} }`;
+  const reads = vi.spyOn(shop.app.store.sql, 'all');
+  const { changes } = await shop.query(
+    `query ($yaml: String) { planConfig(input: { yaml: $yaml }) { changes { name backtest ${report} } } }`,
+    { yaml: JSON.stringify({ sources, integrations }) },
+  );
+  // Each reading ends with a page that is empty.
+  expect(reads.mock.calls.filter(([text]) => text.includes('THEN -id'))).toHaveLength(4);
+  const planned = Object.fromEntries(changes.map((change) => [change.name, change.backtest]));
+  expect(planned.new).toBeNull();
+  expect(await backtest(shop, { sourceId: 'shop', filters: { exclude: [byUser('ann')] } })).toMatchObject(planned.shop);
+  for (const integration of integrations)
+    expect(await backtest(shop, { integration })).toMatchObject(planned[integration.name]);
+  expect(['i0', 'i1', 'i2'].map((name) => planned[name].after.calls.calls)).toEqual([2, 1, 3]);
+});
+
+test("backfill counts for a source's filters, and for an integration only if the source delivers it", async () => {
+  const shop = await startShop({ name: 'crm' });
+  await shop.receiveBackfill(by('old'));
+  await shop.receive([by('ann')]);
+  const tried = async (input) => (await backtest(shop, input)).events;
+  expect([await tried({ sourceId: 'shop' }), await tried({ integrationId: 'crm' })]).toEqual([2, 1]);
+  await storeAsIs(shop, 'source', { ...shop.app.catalog.sources.named('shop')!.definition, deliverBackfill: true });
+  expect(await tried({ integrationId: 'crm' })).toBe(2);
 });
 
 test('a period limits the events', async () => {

@@ -1,14 +1,13 @@
 // The two sides of a backtest: what the rules before and the rules after make of each stored event.
 import { sourceRuleHits, type RuleHit } from '../../filters/explain/ruleHits.js';
-import type { IntegrationDefinition } from '../../model/definitions.js';
+import type { IntegrationDefinition, SourceFilters } from '../../model/definitions.js';
 import type { RuleInput } from '../../model/event.js';
-import { stringifyJson } from '../../model/json/json.js';
 import type { Source } from '../../pipeline/catalog/resources.js';
 import { reachesIntegrations } from '../../pipeline/decide/judge.js';
 import { SimulatedGroup } from '../../pipeline/guard/simulatedGroup.js';
 import type { Services } from '../../pipeline/services.js';
 import { latestDecisions, type Decided } from '../../store/tables/activity.js';
-import type { HistoryColumn, HistoryRow } from '../../store/tables/history.js';
+import type { HistoryRow } from '../../store/tables/history.js';
 import { averageCost } from '../../store/tables/runs.js';
 import { CallCounter, type CallEstimate, type Fate } from './callCounter.js';
 import { sourcesNamedIn, type IntegrationDraft, type SourceDraft } from './draft.js';
@@ -16,16 +15,25 @@ import { sourcesNamedIn, type IntegrationDraft, type SourceDraft } from './draft
 /** Why an event is blocked, or null when it is allowed. */
 export type Block = string | null;
 
+/** It has only what `readsOf` asks for. */
+export interface PastEvent {
+  row: HistoryRow;
+  source: Source;
+  ruleInput: RuleInput;
+  /** Whether its source's saved filters hand it to integrations, once a trial has asked. */
+  isHandedOn: boolean | undefined;
+}
+
 export interface Side {
-  decide(ruleInput: RuleInput, row: HistoryRow): Block | Promise<Block>;
+  decide(event: PastEvent): Block | Promise<Block>;
   /** For after the last event. */
   calls?(until: number): CallEstimate;
 }
 
 export interface Trial {
   sources: Source[];
-  /** What the sides need of an event, beside its id, type and payload. */
-  columns: HistoryColumn[];
+  /** The source filters that it runs beside the saved ones. */
+  filters?: SourceFilters;
   /** All whose rules it runs. */
   integrations?: IntegrationDefinition[];
   rules: RuleHit[];
@@ -34,29 +42,22 @@ export interface Trial {
   /** Called with each page before its events are decided. */
   prepare?(rows: readonly HistoryRow[]): Promise<void>;
   /** Called with every event, also one that does not count. */
-  observe?(ruleInput: RuleInput, row: HistoryRow, source: Source): Promise<void> | undefined;
+  observe?(event: PastEvent): Promise<void> | undefined;
   /** Whether an event counts at all. Left out: all do. */
-  admits?(ruleInput: RuleInput, row: HistoryRow, source: Source): boolean;
+  admits?(event: PastEvent): boolean;
   before: Side;
   after: Side;
 }
 
-const FIELD_COLUMNS = [
-  ['$ref', 'issueRef'],
-  ['$attributes', 'attributes'],
-  ['$headers', 'attributes'],
-] as const;
-
 export function sourceTrial({ source, filters }: SourceDraft): Trial {
   const { count, rules } = sourceRuleHits(filters);
   const saved = source.filter;
-  const text = stringifyJson([source.definition.filters, filters]);
   return {
     sources: [source],
-    columns: FIELD_COLUMNS.filter(([field]) => text.includes(field)).map(([, column]) => column),
+    filters,
     rules,
-    before: { decide: (ruleInput) => saved(ruleInput).matchedRule },
-    after: { decide: (ruleInput) => count(ruleInput).matchedRule },
+    before: { decide: ({ ruleInput }) => saved(ruleInput).matchedRule },
+    after: { decide: ({ ruleInput }) => count(ruleInput).matchedRule },
   };
 }
 
@@ -71,10 +72,10 @@ export function recordedTrial({ store }: Services, draft: SourceDraft): Trial {
         rows.map(({ id }) => id),
       );
     },
-    admits: (_, { id }) => decisions.has(id),
+    admits: ({ row }) => decisions.has(row.id),
     before: {
-      decide(_, { id }) {
-        const { type, detail = null } = decisions.get(id) ?? {};
+      decide({ row }) {
+        const { type, detail = null } = decisions.get(row.id) ?? {};
         return type === 'EVENT_ALLOWED' ? null : detail;
       },
     },
@@ -118,12 +119,18 @@ function integrationSide({ definition, counter }: Member): Side {
   const sources = new Set(definition.sources);
   return {
     calls: (until) => counter.totals(until),
-    decide(ruleInput, { receivedAt = 0 }) {
+    decide({ ruleInput, row }) {
       if (!sources.has(ruleInput.source)) return 'the integration does not read this source';
-      const fate = counter.add(ruleInput, receivedAt);
+      const fate = counter.add(ruleInput, row.receivedAt ?? 0);
       return fate instanceof Promise ? fate.then(blockOf) : blockOf(fate);
     },
   };
+}
+
+function isHandedOn(event: PastEvent): boolean {
+  const { row, source, ruleInput } = event;
+  return (event.isHandedOn ??=
+    reachesIntegrations({ backfill: row.backfill === 1 }, source.definition) && source.filter(ruleInput).allowed);
 }
 
 /** Only the events that the sources' saved filters hand to integrations count. */
@@ -137,28 +144,24 @@ export function integrationTrial(services: Services, { saved, definition }: Inte
     services,
     members.flatMap((member) => member.definition.sources),
   );
-  const columns: HistoryColumn[] = ['issueRef', 'attributes', 'receivedAt', 'backfill'];
-  if (sources.length > 1) columns.push('sourceId');
-  const isHandedOn: NonNullable<Trial['admits']> = (ruleInput, { backfill }, source) =>
-    reachesIntegrations({ backfill: backfill === 1 }, source.definition) && source.filter(ruleInput).allowed;
   const otherSides = others.map(integrationSide);
-  const runOthers = async (ruleInput: RuleInput, row: HistoryRow): Promise<void> => {
-    for (const side of otherSides) await side.decide(ruleInput, row);
+  const runOthers = async (event: PastEvent): Promise<void> => {
+    for (const side of otherSides) await side.decide(event);
   };
   return {
     sources,
-    columns,
     integrations: members.map((member) => member.definition),
     rules: after.counter.rules,
     async start() {
       for (const { id, counter } of members)
         counter.suppose(id === undefined ? null : await averageCost(services.store.sql, id));
     },
-    observe(ruleInput, row, source) {
+    observe(event) {
+      const { ruleInput, row } = event;
       if (row.backfill !== 1) for (const { counter } of members) counter.signal(ruleInput, row.receivedAt ?? 0);
-      return others.length > 0 && isHandedOn(ruleInput, row, source) ? runOthers(ruleInput, row) : undefined;
+      return others.length > 0 && isHandedOn(event) ? runOthers(event) : undefined;
     },
-    admits: (ruleInput, row, source) => own.has(source.name) && isHandedOn(ruleInput, row, source),
+    admits: (event) => own.has(event.source.name) && isHandedOn(event),
     before: before ? integrationSide(before) : { decide: () => 'the integration does not exist' },
     after: integrationSide(after),
   };

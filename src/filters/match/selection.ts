@@ -1,11 +1,17 @@
 import { Selection } from '../../model/json/selection.js';
-import type { Condition, Leaf, Quantifier } from '../language/condition.js';
+import type { Condition, Field, Leaf, Quantifier } from '../language/condition.js';
 import { WILDCARD } from '../language/field.js';
 
 function readersIn(condition: Condition): (Leaf | Quantifier)[] {
   if ('rules' in condition) return condition.rules.flatMap(readersIn);
   // The rules inside a quantifier read the payload only through the elements of its field.
   return condition.field.root === 'scope' ? [condition] : [];
+}
+
+/** Where the fields of a condition begin. */
+export function rootsOf(condition: Condition): Field['root'][] {
+  if ('rules' in condition) return condition.rules.flatMap(rootsOf);
+  return [condition.field.root, ...(condition.kind === 'leaf' ? [] : rootsOf(condition.group))];
 }
 
 /** The parts of a payload that decide these conditions. Null when they do not read it at all. */

@@ -1,11 +1,12 @@
+import DataLoader from 'dataloader';
 import pLimit, { type LimitFunction } from 'p-limit';
 import { applyConfig, exportAs, type Applied, type CountedChange } from '../../actions/configure/config.js';
-import { Backtest, reserveBacktest, type Report } from '../../actions/insight/backtest.js';
-import { draftOfChange } from '../../actions/insight/planBacktest.js';
+import type { Report } from '../../actions/insight/backtest.js';
+import { backtestChanges, CHANGES_AT_ONCE } from '../../actions/insight/planBacktest.js';
 import { viewFor } from '../../config/definitions/masking.js';
 import { diffDefinitions } from '../../config/plan/plan.js';
 import type { YamlText } from '../../config/yaml/syntax.js';
-import { oncePer } from '../../lib/maps.js';
+import { obtain, oncePer } from '../../lib/maps.js';
 import { InputError } from '../../model/errors.js';
 import { ReportRef } from '../insight/backtest.js';
 import { builder } from '../support/builder.js';
@@ -31,8 +32,21 @@ const Action = builder.enumType('ConfigAction', {
   } as const,
 });
 
-/** A plan's backtests run one after the other, and so take one of the places for them. */
-const turnsOf = oncePer<Context, LimitFunction>(() => pLimit(1));
+type Backtests = DataLoader<CountedChange, Report | null>;
+
+/** A request's changes are backtested in groups, one after the other, and so take one of the places for backtests. */
+const backtestsOf = oncePer<Context, { inTurn: LimitFunction; bySince: Map<unknown, Backtests> }>(() => ({
+  inTurn: pLimit(1),
+  bySince: new Map(),
+}));
+
+function backtestsSince(api: Context, since: number | null | undefined, signal: AbortSignal | undefined): Backtests {
+  const { inTurn, bySince } = backtestsOf(api);
+  const options = { since, recorded: false, keep: pageSize({}) + 1, below: { newlyBlocked: null, newlyAllowed: null } };
+  const run = (changes: readonly CountedChange[]): Promise<(Report | null)[]> =>
+    inTurn(() => backtestChanges(api.app, changes, options, signal));
+  return obtain(bySince, since, () => new DataLoader(run, { maxBatchSize: CHANGES_AT_ONCE }));
+}
 
 const ChangeRef = builder.objectRef<CountedChange>('ConfigChange').implement({
   description: 'One difference between a file and what is stored.',
@@ -63,21 +77,7 @@ const ChangeRef = builder.objectRef<CountedChange>('ConfigChange').implement({
         'In a plan, what this change alone would have made of stored events. Null when it changes no rule, or needs a source that is not stored under that name.',
       args: { since: t.arg({ type: 'DateTime', description: 'Only events received at or after this time.' }) },
       resolve: (change, { since }, { api, ...context }) =>
-        turnsOf(api)(async () => {
-          const signal = (context as { request?: Request }).request?.signal;
-          const draft = signal?.aborted ? null : draftOfChange(api.app, change);
-          if (!draft) return null;
-          const below = { newlyBlocked: null, newlyAllowed: null };
-          const backtest = new Backtest(api.app, draft, { since, recorded: false, keep: pageSize({}) + 1, below });
-          const release = reserveBacktest(api.app);
-          try {
-            let last: Report | null = null;
-            for await (const report of backtest.reports(signal)) last = report;
-            return last;
-          } finally {
-            release();
-          }
-        }),
+        backtestsSince(api, since, (context as { request?: Request }).request?.signal).load(change),
     }),
   }),
 });

@@ -1,12 +1,5 @@
-import {
-  Backtest,
-  MOST_BACKTESTS,
-  reserveBacktest,
-  type Flip,
-  type FlipList,
-  type Report,
-  type Totals,
-} from '../../actions/insight/backtest.js';
+import { Backtest, type Flip, type FlipList, type Report, type Totals } from '../../actions/insight/backtest.js';
+import { MOST_BACKTESTS, reserveBacktest, runBacktests } from '../../actions/insight/backtestRun.js';
 import { draftOf } from '../../actions/insight/draft.js';
 import { checkPeriod } from '../../actions/period.js';
 import type { RuleHit } from '../../filters/explain/ruleHits.js';
@@ -142,7 +135,7 @@ async function* results({ app }: Context, input: Input, signal?: AbortSignal): A
     };
   });
   if (!backtest) yield [{ userErrors }];
-  else for await (const report of backtest.reports(signal)) yield [{ report, userErrors }];
+  else for await (const [report] of runBacktests(app, [backtest], input, signal)) yield [{ report, userErrors }];
 }
 
 const ABOUT = `Tries rules on stored events, and changes nothing. At most ${MOST_BACKTESTS} run at once.`;

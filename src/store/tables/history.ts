@@ -7,7 +7,7 @@ import { IS_ERASED } from './personalData.js';
 
 export interface HistoryRow {
   id: number;
-  eventType: string;
+  eventType?: string;
   /** Null when it was too large to be read with the others. */
   payload?: string | null;
   sourceId?: number;
@@ -17,7 +17,13 @@ export interface HistoryRow {
   backfill?: number;
 }
 
-export type HistoryColumn = Exclude<keyof HistoryRow, 'id' | 'eventType'>;
+export type HistoryColumn = Exclude<keyof HistoryRow, 'id'>;
+
+export interface HistoryQuery {
+  sourceIds: readonly number[];
+  columns: readonly HistoryColumn[];
+  withBackfill: boolean;
+}
 
 /** A page aims at the first of these sizes, which is read in about a millisecond, and cannot pass the second. */
 const USUAL_SIZE = 1024 * 1024;
@@ -26,23 +32,22 @@ const MOST_ROWS = 1000;
 /** SQLite joins at most 500 queries in a union. */
 const MOST_MERGED = 50;
 const PAYLOAD = 'CASE WHEN size <= ? THEN payload END AS payload';
-/** Null for an erased event. As a condition, this would keep the search for ids from using only their index. */
-const TYPE = `CASE WHEN NOT (${IS_ERASED}) THEN "eventType" END AS "eventType"`;
 
-/** The events of these sources between two ids, oldest first. */
+/** The events of these sources between two ids, oldest first, less those that are erased. */
 export async function* scanHistory(
   sql: Reader,
-  sourceIds: readonly number[],
+  { sourceIds, columns, withBackfill }: HistoryQuery,
   { above, below }: { above: number; below: number },
-  columns: readonly HistoryColumn[],
 ): AsyncGenerator<HistoryRow[]> {
   const others = columns.map((name) => (name === 'payload' ? PAYLOAD : `"${name}"`));
-  const select = `SELECT ${['id', TYPE, ...others].join(', ')} FROM "Event"`;
+  // The sign marks those to leave out. A condition would let one page pass over any number of rows.
+  const marked = `CASE WHEN ${IS_ERASED} ${withBackfill ? '' : 'OR backfill = 1'} THEN -id ELSE id END AS id`;
+  const select = `SELECT ${[marked, ...others].join(', ')} FROM "Event" AS e`;
 
   async function page(after: number, limit: number): Promise<HistoryRow[]> {
     const largest = columns.includes('payload') ? [Math.floor(LARGEST_SIZE / limit)] : [];
     if (sourceIds.length === 1) {
-      const statement = `${select} WHERE "sourceId" = ? AND id > ? AND id < ? ORDER BY id LIMIT ?`;
+      const statement = `${select} WHERE "sourceId" = ? AND id > ? AND id < ? ORDER BY e.id LIMIT ?`;
       return sql.all(statement, ...largest, sourceIds[0] ?? 0, after, below, limit);
     }
     const ids: number[] = [];
@@ -53,7 +58,7 @@ export async function* scanHistory(
       for (const { id } of await pageOfAny<{ id: number }>(sql, query, { order: 'ASC', limit })) ids.push(id);
     }
     const first = ids.sort((one, other) => one - other).slice(0, limit);
-    return sql.all(`${select} WHERE id IN (?*) ORDER BY id`, ...largest, first);
+    return sql.all(`${select} WHERE id IN (?*) ORDER BY e.id`, ...largest, first);
   }
 
   let limit = 16;
@@ -62,10 +67,10 @@ export async function* scanHistory(
     for (const { payload = '' } of rows) size += payload?.length ?? LARGEST_SIZE / limit;
     limit = Math.min(Math.ceil((USUAL_SIZE * rows.length) / size), MOST_ROWS);
     // Asked for early, a page comes from PostgreSQL in a few large reads, and neither side keeps waking the other.
-    const next = page(rows.at(-1)!.id, limit);
+    const next = page(Math.abs(rows.at(-1)!.id), limit);
     // Its failure is thrown below, unless the caller stops first.
     next.catch(() => {});
-    const kept = rows.filter(({ eventType }) => eventType !== null);
+    const kept = rows.filter(({ id }) => id > 0);
     if (kept.length > 0) yield kept;
     rows = await next;
   }

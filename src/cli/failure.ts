@@ -1,5 +1,6 @@
 import { SluiceError, type ErrorCode } from '../client/errors.js';
 import { describeProblem, InputError, messageOf } from '../model/errors.js';
+import { note } from './terminal/output.js';
 
 export const EXIT = { refused: 1, usage: 2, unavailable: 3, denied: 4, differs: 5 } as const;
 
@@ -39,6 +40,12 @@ export function failureOf(error: unknown): Failure {
   }
   const lines = error instanceof InputError ? error.problems.map(describeProblem) : messageOf(error).split('\n');
   return new Failure(EXIT.refused, ...lines);
+}
+
+export function fail(error: unknown): void {
+  const { lines, exitCode } = failureOf(error);
+  note(...lines);
+  process.exitCode = exitCode;
 }
 
 /** Runs `work`, and starts each of the problems that it finds in the user's input with `place`. */

@@ -1,14 +1,6 @@
 #!/usr/bin/env node
-import { CommanderError } from 'commander';
-import { EXIT, failureOf } from './failure.js';
-import { createProgram } from './program.js';
-import { note } from './terminal/output.js';
-
-function fail(error: unknown): void {
-  const { lines, exitCode } = failureOf(error);
-  note(...lines);
-  process.exitCode = exitCode;
-}
+import { fail } from './failure.js';
+import { runProgram } from './program.js';
 
 process.stdout.on('error', (error: NodeJS.ErrnoException) => {
   // A reader such as `head` has had enough.
@@ -18,9 +10,4 @@ process.stdout.on('error', (error: NodeJS.ErrnoException) => {
 // With nobody left to tell, work that is under way still finishes.
 process.stderr.on('error', () => {});
 
-try {
-  await createProgram().parseAsync();
-} catch (error) {
-  if (error instanceof CommanderError) process.exitCode = error.exitCode === 0 ? 0 : EXIT.usage;
-  else fail(error);
-}
+await runProgram(process.argv.slice(2));

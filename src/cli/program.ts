@@ -1,6 +1,7 @@
-import { Command } from 'commander';
+import { Command, CommanderError } from 'commander';
 import { ACTIVITY_TYPES } from '../model/activity.js';
 import { LIMITS } from '../model/limits.js';
+import { EXIT, fail } from './failure.js';
 import { addInsightCommands } from './insightCommands.js';
 import { address, duration, lazily, listOption, reporting, time, wholeNumber } from './options.js';
 import { addResourceCommands } from './resourceCommands.js';
@@ -100,7 +101,7 @@ function addEvents(program: Command): void {
     .action(lazily(() => import('./consume/consume.js'))('consume'));
 }
 
-export function createProgram(): Command {
+function createProgram(): Command {
   const program = new Command('sluice')
     .description('A self-hosted event gate.')
     .version(version)
@@ -116,4 +117,14 @@ export function createProgram(): Command {
     .description("answer an assistant's questions, as an MCP server on standard input and output")
     .action(lazily(() => import('./mcp/mcp.js'))('mcp'));
   return program.helpCommand(true);
+}
+
+/** Runs one command, and leaves its outcome in `process.exitCode`. */
+export async function runProgram(args: string[]): Promise<void> {
+  try {
+    await createProgram().parseAsync(args, { from: 'user' });
+  } catch (error) {
+    if (error instanceof CommanderError) process.exitCode = error.exitCode === 0 ? 0 : EXIT.usage;
+    else fail(error);
+  }
 }

@@ -62,7 +62,7 @@ test('a read key plans, with the effect of each change and a code for drift, and
   });
   const { sluice } = await setUp(config('hunter2'));
   await sluice.send('shop', [{ event: 'Ping' }, { event: 'Ping' }, { event: 'Sale', total: 1 }]);
-  const reader = commandFor({ url: sluice.url, token: (await sluice.createKey('READ')).token });
+  const reader = commandFor({ url: sluice.url, token: (await sluice.createKey('READ')).token }, { inProcess: false });
   const plan = (given, ...more) =>
     reader.run('apply', '--plan', '--exit-code', ...more, fileWith(JSON.stringify(given)));
   const narrower = config(

@@ -5,6 +5,9 @@ import { freshEnvironment } from '../support/database.js';
 import { startSluice } from '../support/server.js';
 import { commandFor, commandWith, setUp } from './support.js';
 
+/** Exit codes are the subject here. */
+const processFor = (server) => commandFor(server, { inProcess: false });
+
 async function localServer() {
   const sluice = await startSluice(await freshEnvironment({ SLUICE_ADMIN_TOKEN: undefined }));
   return { sluice, local: { SLUICE_DATA_DIR: sluice.environment.SLUICE_DATA_DIR } };
@@ -33,9 +36,9 @@ test('tells a wrong key, a weak key and a stopped server apart, in one line each
   const { sluice, cli } = await setUp();
   const reader = await sluice.createKey('READ');
   const oneLine = (pattern) => expect.stringMatching(new RegExp(`^.*${pattern}.*\\n$`));
-  const wrong = commandFor({ url: sluice.url, token: 'not-a-key' });
+  const wrong = processFor({ url: sluice.url, token: 'not-a-key' });
   expect(await wrong.run('export')).toMatchObject({ code: 4, stderr: oneLine('Check SLUICE_TOKEN') });
-  expect(await commandFor({ ...sluice, ...reader }).run('keys', 'list')).toMatchObject({ code: 4 });
+  expect(await processFor({ ...sluice, ...reader }).run('keys', 'list')).toMatchObject({ code: 4 });
   await sluice.close();
   expect(await cli.run('tail', '--after', '0')).toMatchObject({ code: 3, stderr: oneLine('Cannot reach Sluice') });
 });
@@ -43,7 +46,7 @@ test('tells a wrong key, a weak key and a stopped server apart, in one line each
 test('says so when the address is not Sluice, or there is none', async () => {
   const other = await startReceiver({ body: '<html>' });
   onTestFinished(other.close);
-  const { code, stderr } = await commandFor({ url: other.url, token: 'key' }).run('export');
+  const { code, stderr } = await processFor({ url: other.url, token: 'key' }).run('export');
   expect([code, stderr]).toEqual([3, expect.stringContaining('Check SLUICE_URL')]);
   expect(await commandWith().run('export')).toMatchObject({ code: 3, stderr: expect.stringContaining('sluice serve') });
 });

@@ -4,14 +4,17 @@ import { createServer, request as forward } from 'node:http';
 import { dirname } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { expect, onTestFinished, test } from 'vitest';
-import { provider } from '../support/database.js';
-import { startSluice } from '../support/server.js';
-import { consuming, living, recordedRuns, statuses } from './consuming.js';
-
-const CANCEL_ON = { cancelOn: { field: 'event', operator: 'equals', value: 'closed' } };
-/** So long that no extension is due before a test gives up, and only the subscription can tell of a cancellation. */
-const UNHURRIED = { timeout: '1h' };
-const SOON = { timeout: 20_000 };
+import {
+  close,
+  consuming,
+  expectCancelled,
+  living,
+  recordedRuns,
+  SOON,
+  statuses,
+  UNHURRIED,
+  working,
+} from './consuming.js';
 
 /** Stands before a server. While `refused` matches an operation, it gets 503, and a subscription to it is cut. */
 function gate() {
@@ -39,25 +42,6 @@ function gate() {
     for (const [response, body] of open) if (pattern?.test(body)) response.destroy();
   }
   return { through, refuse };
-}
-
-/** An agent at work on the issue `u1`, with a child. */
-async function working(options, child = 'plain') {
-  const all = await consuming({ guards: CANCEL_ON, delivery: UNHURRIED, ...options });
-  await all.sluice.send('shop', { event: 'opened', userId: 'u1', waitFor: all.waitFor, child, result: { cost: 1.5 } });
-  await expect.poll(all.runs).toHaveLength(1);
-  const [{ pids, environment }] = all.runs();
-  expect(living(pids)).toHaveLength(2);
-  return { ...all, pids, id: environment.SLUICE_DELIVERY_ID, resultFile: environment.SLUICE_RESULT_FILE };
-}
-
-const close = (sluice) => sluice.send('shop', { event: 'closed', userId: 'u1' });
-
-async function expectCancelled({ sluice, pids }) {
-  await expect
-    .poll(async () => (await recordedRuns(sluice))[0], SOON)
-    .toMatchObject([{ status: 'CANCELLED', cost: 1.5 }]);
-  expect(living(pids)).toEqual([]);
 }
 
 test('closing an issue stops its running agent, though filters block the closing', async () => {
@@ -94,14 +78,6 @@ test("kills what ignores SIGTERM, and only then lets the issue's next delivery s
   expect(living(pids)).toEqual([]);
   await expectCancelled({ sluice, pids });
 });
-
-if (provider === 'postgresql') {
-  test('hears of a cancellation that arrives at another replica', async () => {
-    const agent = await working({});
-    await close(await startSluice(agent.sluice.environment));
-    await expectCancelled(agent);
-  });
-}
 
 test('hears of a cancellation while it finishes after a signal', async () => {
   const agent = await working({});

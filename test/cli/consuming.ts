@@ -1,6 +1,7 @@
 import { spawnSync } from 'node:child_process';
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { expect } from 'vitest';
 import { scratchFolder } from '../support/database.js';
 import { commandWith, setUp, SHOP } from './support.js';
 
@@ -52,4 +53,28 @@ export function living(pids: number[]) {
   const { stdout, error } = spawnSync('ps', ['-o', 'pid=', '-o', 'stat=', '-p', pids.join(',')], { encoding: 'utf8' });
   if (error) throw error;
   return [...stdout.matchAll(/(\d+) +[^Z ]/g)].map(([, pid]) => Number(pid));
+}
+
+const CANCEL_ON = { cancelOn: { field: 'event', operator: 'equals', value: 'closed' } };
+/** So long that no extension is due before a test gives up, and only the subscription can tell of a cancellation. */
+export const UNHURRIED = { timeout: '1h' };
+export const SOON = { timeout: 20_000 };
+
+/** An agent at work on the issue `u1`, with a child. */
+export async function working(options, child = 'plain') {
+  const all = await consuming({ guards: CANCEL_ON, delivery: UNHURRIED, ...options });
+  await all.sluice.send('shop', { event: 'opened', userId: 'u1', waitFor: all.waitFor, child, result: { cost: 1.5 } });
+  await expect.poll(all.runs).toHaveLength(1);
+  const [{ pids, environment }] = all.runs();
+  expect(living(pids)).toHaveLength(2);
+  return { ...all, pids, id: environment.SLUICE_DELIVERY_ID, resultFile: environment.SLUICE_RESULT_FILE };
+}
+
+export const close = (sluice) => sluice.send('shop', { event: 'closed', userId: 'u1' });
+
+export async function expectCancelled({ sluice, pids }) {
+  await expect
+    .poll(async () => (await recordedRuns(sluice))[0], SOON)
+    .toMatchObject([{ status: 'CANCELLED', cost: 1.5 }]);
+  expect(living(pids)).toEqual([]);
 }

@@ -87,10 +87,13 @@ test('goes on without a repeat after giving up on a batch whose answer was lost'
   expect(await numbersIn(sluice)).toEqual([0, 1, 0, 1, 2, 0]);
 });
 
-test('sends a line from a pipe without waiting for the pipe to close', async () => {
+test('sends a line from a pipe without waiting for the pipe to close, and ends when it does', async () => {
   const { sluice, cli } = await setUp(SHOP);
-  cli.start('send', 'shop').child.stdin.write(lines(1));
+  const { child, exited } = cli.start('send', 'shop');
+  child.stdin.write(lines(1));
   await expect.poll(() => numbersIn(sluice)).toEqual([0]);
+  child.stdin.end();
+  expect(await exited).toMatchObject({ code: 0, stdout: expect.stringContaining('Accepted 1 event') });
 });
 
 test('sends saved GitHub webhooks', async () => {

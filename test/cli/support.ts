@@ -7,13 +7,18 @@ import { parseStored } from '../../src/model/json/json.js';
 import { freshEnvironment, scratchFolder } from '../support/database.js';
 import { runSluice } from '../support/process.js';
 import { startSluice } from '../support/server.js';
+import { callSluice } from './inProcess.js';
+
+/** These take over the signals or standard input of the process that runs them. */
+const NEEDS_A_PROCESS = ['tail', 'listen', 'consume', 'mcp'];
 
 /** The built command with these settings, and a data folder of its own unless they name one. */
-export function commandWith(settings = {}) {
+export function commandWith(settings = {}, { inProcess = false } = {}) {
   const environment = { SLUICE_DATA_DIR: scratchFolder(), ...settings };
   const start = (...args: string[]) => runSluice(args, environment);
 
   function pipe(input: string | Buffer, ...args: string[]) {
+    if (inProcess && !NEEDS_A_PROCESS.includes(args[0]!)) return callSluice(args, environment, input);
     const { child, exited } = start(...args);
     child.stdin.on('error', () => {}).end(input);
     return exited;
@@ -30,8 +35,9 @@ export function commandWith(settings = {}) {
   return { start, pipe, run, text, json };
 }
 
-export function commandFor({ url, token }) {
-  return commandWith({ SLUICE_URL: url, SLUICE_TOKEN: token });
+/** The command as a client of this server. By default only `start` gives it a process of its own. */
+export function commandFor({ url, token }, { inProcess = true } = {}) {
+  return commandWith({ SLUICE_URL: url, SLUICE_TOKEN: token }, { inProcess });
 }
 
 export async function setUp(config?) {

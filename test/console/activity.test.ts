@@ -1,6 +1,7 @@
 import { expect, test } from 'vitest';
 import { writeStory } from '../insight/story.js';
 import { spawnSluice } from '../support/process.js';
+import { startSluice } from '../support/server.js';
 import { button, choose, combobox, group, link, openConsole, panel, rowsOf, save, see } from './browser.js';
 
 const CONFIG = {
@@ -10,8 +11,9 @@ const CONFIG = {
   ],
 };
 
-async function started() {
-  const sluice = await spawnSluice();
+/** A test that kills the server passes `spawnSluice`. */
+async function started(start: () => Promise<any> = startSluice) {
+  const sluice = await start();
   await sluice.apply(CONFIG);
   return sluice;
 }
@@ -50,7 +52,7 @@ test('the feed is live, filters by outcome, source and text at an address that c
 });
 
 test("an issue's web address gives its story at an address that can be shared, or the source that should have it", async () => {
-  const sluice = await spawnSluice();
+  const sluice = await startSluice();
   await writeStory(sluice);
   const page = await openConsole(sluice, '/activity');
   await page.getByRole('searchbox').fill('https://github.com/acme/api/issues/42');
@@ -73,7 +75,7 @@ test("an issue's web address gives its story at an address that can be shared, o
 });
 
 test('the feed reconnects with no gap and no repeat', async () => {
-  const first = await started();
+  const first = await started(spawnSluice);
   const page = await openConsole(first, '/activity', {
     tolerate: /ERR_CONNECTION|ERR_EMPTY_RESPONSE|WebSocket connection/,
   });
@@ -191,7 +193,7 @@ test('new entries do not move what a reader has scrolled to, and older ones load
 });
 
 test('a view says when the server is gone or the thing does not exist, and can try again', async () => {
-  const sluice = await started();
+  const sluice = await started(spawnSluice);
   const page = await openConsole(sluice, '/sources/gone', { tolerate: /ERR_CONNECTION|ERR_EMPTY_RESPONSE/ });
   await see(page, 'There is no source named gone');
   await sluice.kill();

@@ -1,4 +1,4 @@
-// Real Chromium in front of the built server. A console error, a policy violation or an outside request fails the test.
+// Real Chromium in front of the built pages. A console error, a policy violation or an outside request fails the test.
 import { existsSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
 import { chromium, type Browser, type Locator, type Page } from 'playwright-core';

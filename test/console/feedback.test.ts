@@ -3,13 +3,13 @@ import { commandFor } from '../cli/support.js';
 import { TIMES } from '../feedback/rig.js';
 import { startGitHub } from '../polling/services.js';
 import { freshEnvironment } from '../support/database.js';
-import { spawnSluice } from '../support/process.js';
+import { startSluice } from '../support/server.js';
 import { timings } from '../support/timings.mjs';
 import { openConsole, save, see } from './browser.js';
 
 test('feedback is switched on under Settings, and the page and the CLI say when it cannot write', async () => {
   const github = await startGitHub();
-  const sluice = await spawnSluice(await freshEnvironment(timings(TIMES)));
+  const sluice = await startSluice(await freshEnvironment(timings(TIMES)));
   github.fake.viewerMayWrite = false;
   await sluice.setSecret('token', github.credential);
   const settings = { configuration: github.configuration, secretName: 'token', pollInterval: 0 };

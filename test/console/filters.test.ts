@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { spawnSluice } from '../support/process.js';
+import { startSluice } from '../support/server.js';
 import {
   button,
   choose,
@@ -19,7 +19,7 @@ const FILTERS = '{ eventSource(id: "app") { filters { include { type pattern } e
 
 async function polledSource() {
   const github = await startGitHub();
-  const sluice = await spawnSluice();
+  const sluice = await startSluice();
   await sluice.setSecret('token', github.token);
   const configuration = { owner: 'acme', name: 'app', baseUrl: github.baseUrl };
   await sluice.createSource('app', 'GITHUB', {
@@ -108,7 +108,7 @@ test('lint shows at the rule, and leaving with unsaved edits asks first', async 
 });
 
 test("a save does not overwrite someone else's, and keeps the edits", async () => {
-  const sluice = await spawnSluice();
+  const sluice = await startSluice();
   await sluice.createSource('app', 'GITHUB');
   const page = await openConsole(sluice, '/sources/app/filters');
   await button(page, 'Delete').first().click();
@@ -122,7 +122,7 @@ test("a save does not overwrite someone else's, and keeps the edits", async () =
 });
 
 test("a rule whose form is open is not saved over the one that someone else's save put in its place", async () => {
-  const sluice = await spawnSluice();
+  const sluice = await startSluice();
   const other = { type: 'EVENT_TYPE', pattern: 'Ping' };
   const condition = { field: 'total', operator: 'equals', value: 5 };
   await sluice.createSource('app', 'HTTP', { filters: { exclude: [{ type: 'CONDITION', condition }, other] } });
@@ -142,7 +142,7 @@ test("a rule whose form is open is not saved over the one that someone else's sa
 });
 
 test('a source that takes webhooks only has no dry run, and says what to use instead', async () => {
-  const sluice = await spawnSluice();
+  const sluice = await startSluice();
   await sluice.createSource('app', 'GITHUB');
   const page = await openConsole(sluice, '/sources/app/filters');
   await see(panel(page, 'Dry run'), 'The backtest tries the rules');
@@ -150,7 +150,7 @@ test('a source that takes webhooks only has no dry run, and says what to use ins
 });
 
 test("the Info tab saves a source's settings and enrichment", async () => {
-  const sluice = await spawnSluice();
+  const sluice = await startSluice();
   await sluice.createSource('app', 'GITHUB');
   const page = await openConsole(sluice, '/sources/app');
   await textbox(page, 'Seconds between polls').fill('300');
@@ -168,7 +168,7 @@ test("the Info tab saves a source's settings and enrichment", async () => {
 });
 
 test("a condition rule on an array's items is saved, and a period's blocked events are counted and then replayed", async () => {
-  const sluice = await spawnSluice();
+  const sluice = await startSluice();
   await sluice.createSource('app', 'HTTP', { filters: { exclude: [{ type: 'EVENT_TYPE', pattern: '*' }] } });
   await sluice.send(
     'app',

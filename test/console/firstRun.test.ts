@@ -1,6 +1,7 @@
 import { expect, test } from 'vitest';
 import { freshEnvironment } from '../support/database.js';
 import { ON_A_TERMINAL, spawnSluice } from '../support/process.js';
+import { startSluice } from '../support/server.js';
 import { button, link, openConsole, panel, see, startGitHub, tab, textbox } from './browser.js';
 
 test('a newcomer goes from the printed link to a polled GitHub source and its first event', async () => {
@@ -35,7 +36,7 @@ test('a newcomer goes from the printed link to a polled GitHub source and its fi
 });
 
 test('an HTTP source gives a key that works, and shows the first event when it comes', async () => {
-  const sluice = await spawnSluice();
+  const sluice = await startSluice();
   const page = await openConsole(sluice, '/new/source?type=http');
   await textbox(page, 'Name').fill('not a name');
   await button(page, 'Create source').click();
@@ -50,7 +51,7 @@ test('an HTTP source gives a key that works, and shows the first event when it c
 });
 
 test('the form refuses an unknown key, and a read key gets a console with nothing to change', async () => {
-  const sluice = await spawnSluice();
+  const sluice = await startSluice();
   await sluice.createSource('app', 'GITHUB');
   const page = await openConsole(sluice, '/sources/app/filters', { token: '', tolerate: /status of 401/ });
   async function signIn(token) {
@@ -73,7 +74,7 @@ test('the form refuses an unknown key, and a read key gets a console with nothin
 });
 
 test('secrets and keys are made, used and ended', async () => {
-  const sluice = await spawnSluice();
+  const sluice = await startSluice();
   const page = await openConsole(sluice, '/secrets');
   await see(page, 'No secrets yet');
   await button(page, 'New secret').click();

@@ -1,6 +1,6 @@
 import { generateKeyPairSync } from 'node:crypto';
 import { expect, test } from 'vitest';
-import { spawnSluice } from '../support/process.js';
+import { startSluice } from '../support/server.js';
 import {
   button,
   choose,
@@ -19,7 +19,7 @@ const STORED = '{ integration(id: "crm") { revision filters steps guards destina
 const field = (scope, name: string) => scope.getByRole('textbox', { name });
 
 async function withIntegration(settings = {}) {
-  const sluice = await spawnSluice();
+  const sluice = await startSluice();
   await sluice.apply({
     sources: [{ name: 'shop', type: 'http' }],
     integrations: [{ name: 'crm', sources: ['shop'], ...settings }],
@@ -122,7 +122,7 @@ test('hash is a list of fields with a choice of how to normalize, and stays a pl
 });
 
 test('a new source keeps what was typed, is refused with a bad address, and says when it is not polled', async () => {
-  const [sluice, github] = await Promise.all([spawnSluice(), startGitHub()]);
+  const [sluice, github] = await Promise.all([startSluice(), startGitHub()]);
   const page = await openConsole(sluice, '/new/source');
   await page.getByText('More settings').first().click();
   await textbox(page, 'Enterprise Server address').fill(github.baseUrl);

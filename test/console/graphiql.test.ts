@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { buildSchema, parse, validate } from 'graphql';
 import { expect, test } from 'vitest';
-import { spawnSluice } from '../support/process.js';
+import { startSluice } from '../support/server.js';
 import { button, openConsole, panel, see, tab } from './browser.js';
 
 const read = (path) => readFileSync(new URL(`../../${path}`, import.meta.url), 'utf8');
@@ -11,7 +11,7 @@ test('the examples are valid', () => {
 });
 
 test('GraphiQL signs in from its link, runs a query and follows a subscription', async () => {
-  const sluice = await spawnSluice();
+  const sluice = await startSluice();
   await sluice.createSource('shop');
   const page = await openConsole(sluice, '/graphql', { token: '', tolerate: /status of 401/ });
   const results = panel(page, 'Result Window');

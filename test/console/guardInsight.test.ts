@@ -1,9 +1,9 @@
 import { expect, test } from 'vitest';
-import { spawnSluice } from '../support/process.js';
+import { startSluice } from '../support/server.js';
 import { button, group, openConsole, panel, see, tab, textbox } from './browser.js';
 
 test("the preview shows a debounced body, and a backtest the guards' cost and holds", async () => {
-  const sluice = await spawnSluice();
+  const sluice = await startSluice();
   const guards = { debounce: { quiet: '1h' }, spend: { limit: 3, per: '1d', estimate: 2 } };
   await sluice.apply({
     sources: [{ name: 'shop', type: 'http' }],
@@ -20,7 +20,7 @@ test("the preview shows a debounced body, and a backtest the guards' cost and ho
 });
 
 test('a templated request is previewed as it is typed, and shown with its delivery', async () => {
-  const sluice = await spawnSluice();
+  const sluice = await startSluice();
   const destination = { type: 'webhook', method: 'PUT', url: 'https://example.com/{{ .userId }}', body: 'a: 1' };
   await sluice.apply({
     sources: [{ name: 'shop', type: 'http' }],

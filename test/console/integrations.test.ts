@@ -1,6 +1,6 @@
 import { expect, onTestFinished, test } from 'vitest';
 import { startReceiver } from '../fakes/receiver.js';
-import { spawnSluice } from '../support/process.js';
+import { startSluice } from '../support/server.js';
 import { button, choose, combobox, group, openConsole, panel, rowsOf, save, see, tab, textbox } from './browser.js';
 
 const STORED = '{ integration(id: "crm") { filters eventFilters steps guards } }';
@@ -13,7 +13,7 @@ const purchase = (userId) => ({
 });
 
 async function withShop(...integrations) {
-  const sluice = await spawnSluice();
+  const sluice = await startSluice();
   await sluice.apply({ sources: [{ name: 'shop', type: 'http' }], integrations });
   return sluice;
 }

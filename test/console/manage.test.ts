@@ -1,7 +1,7 @@
 import { expect, onTestFinished, test } from 'vitest';
 import { startFakeJira } from '../fakes/jira/fakeJira.js';
 import { startReceiver } from '../fakes/receiver.js';
-import { spawnSluice } from '../support/process.js';
+import { startSluice } from '../support/server.js';
 import { button, link, openConsole, panel, save, see, tab, textbox } from './browser.js';
 
 async function confirm(page, verb) {
@@ -14,7 +14,7 @@ test('a Jira source is made from a pasted address, and its webhook secret is rot
   onTestFinished(() => jira.close());
   jira.createIssue({ summary: 'Printer on fire' });
   jira.now = Date.now();
-  const sluice = await spawnSluice();
+  const sluice = await startSluice();
   const page = await openConsole(sluice, '/new/source?type=jira');
   await textbox(page, 'Jira URL').fill(`${jira.configuration.baseUrl}/browse/PROJ-1`);
   await textbox(page, 'Token').fill(jira.credential);
@@ -43,7 +43,7 @@ test('a Jira source is made from a pasted address, and its webhook secret is rot
 test('unsaved edits survive a new signing key, and do not stand in the way of deleting', async () => {
   const receiver = await startReceiver();
   onTestFinished(() => receiver.close());
-  const sluice = await spawnSluice();
+  const sluice = await startSluice();
   await sluice.apply({
     sources: [{ name: 'shop', type: 'http' }],
     integrations: [{ name: 'crm', sources: ['shop'], destination: { type: 'webhook', url: receiver.url } }],
@@ -68,7 +68,7 @@ test('unsaved edits survive a new signing key, and do not stand in the way of de
 });
 
 test('a person is forgotten, and the erasure is listed without their id', async () => {
-  const sluice = await spawnSluice();
+  const sluice = await startSluice();
   await sluice.createSource('web');
   await sluice.send('web', { userId: 'user-4711' });
   const page = await openConsole(sluice, '/erasures');

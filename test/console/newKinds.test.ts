@@ -1,9 +1,9 @@
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test } from 'vitest';
 import { z } from 'zod';
 import { formOf } from '../../src/schema/form.js';
 import { mapping } from '../../src/schema/validate.js';
 import { condition } from '../../src/schema/values.js';
-import { spawnSluice } from '../support/process.js';
+import { startSluice } from '../support/server.js';
 import { button, choose, combobox, group, openConsole, panel, textbox } from './browser.js';
 
 const limit = mapping({ most: z.number() });
@@ -14,9 +14,11 @@ const GUARDS = {
 };
 
 test('guards that the console has never heard of are drawn from their descriptions, and sent as they were filled in', async () => {
-  const sluice = await spawnSluice();
+  const sluice = await startSluice();
   await sluice.apply({ sources: [{ name: 'shop', type: 'http' }], integrations: [{ name: 'crm', sources: ['shop'] }] });
   const page = await openConsole(sluice, '/');
+  // Saving asks for the kinds again, and that may be under way when the test ends.
+  onTestFinished(() => page.unrouteAll({ behavior: 'ignoreErrors' }));
   await page.route('**/graphql', async (route) => {
     if (!route.request().postData()?.includes('query Kinds')) return route.continue();
     const json = await (await route.fetch()).json();

@@ -1,10 +1,10 @@
 import { expect, test } from 'vitest';
 import { expectStatuses } from '../pipeline/setUp.js';
-import { spawnSluice } from '../support/process.js';
+import { startSluice } from '../support/server.js';
 import { button, link, openConsole, panel, see } from './browser.js';
 
 async function withHeldDelivery() {
-  const sluice = await spawnSluice();
+  const sluice = await startSluice();
   await sluice.apply({
     sources: [{ name: 'shop', type: 'http' }],
     integrations: [{ name: 'agent', sources: ['shop'], guards: { approval: {} } }],

@@ -1,10 +1,10 @@
 import { expect, test } from 'vitest';
 import { deliver, NEXT_SECRET, SECRET, webhookOf } from '../sources/http/senders.js';
-import { spawnSluice } from '../support/process.js';
+import { startSluice } from '../support/server.js';
 import { button, openConsole, panel, see, textbox } from './browser.js';
 
 test("a provider's page says what to paste where, why a webhook was refused, and shows the first event", async () => {
-  const sluice = await spawnSluice();
+  const sluice = await startSluice();
   const page = await openConsole(sluice, '/new/source');
   await page.getByRole('radio', { name: 'Stripe' }).click();
   await see(page, 'what to paste into Stripe');

@@ -1,9 +1,9 @@
 import { test } from 'vitest';
-import { spawnSluice } from '../support/process.js';
+import { startSluice } from '../support/server.js';
 import { link, openConsole, panel, see } from './browser.js';
 
 test('a source that refuses requests needs attention, and its page counts them and its duplicates', async () => {
-  const sluice = await spawnSluice();
+  const sluice = await startSluice();
   await sluice.createSource('shop');
   await sluice.send('shop', [{ messageId: 'a' }, { messageId: 'a' }]);
   for (const key of ['old', 'older']) await sluice.as(key).send('shop', {});

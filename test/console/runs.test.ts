@@ -1,6 +1,6 @@
 import { expect, onTestFinished, test } from 'vitest';
 import { startReceiver } from '../fakes/receiver.js';
-import { spawnSluice } from '../support/process.js';
+import { startSluice } from '../support/server.js';
 import { button, choose, combobox, group, link, openConsole, panel, save, see, tab, textbox } from './browser.js';
 
 const sources = [{ name: 'shop', type: 'http' }];
@@ -10,7 +10,7 @@ const task = (event, login) => ({ event, user: { login } });
 async function withAgent(guards) {
   const receiver = await startReceiver();
   onTestFinished(() => receiver.close());
-  const sluice = await spawnSluice();
+  const sluice = await startSluice();
   const destination = { type: 'webhook', url: receiver.url, completion: 'callback' };
   await sluice.apply({ sources, integrations: [{ name: 'fixer', sources: ['shop'], destination, guards }] });
   async function callBack(index, report?) {
@@ -79,7 +79,7 @@ test("a run's report is shown as text, and counts against each limit by day and 
 });
 
 test('a delivery that has not been tried offers no retry', async () => {
-  const sluice = await spawnSluice();
+  const sluice = await startSluice();
   await sluice.apply({ sources, integrations: [{ name: 'fixer', sources: ['shop'], destination: { type: 'pull' } }] });
   await sluice.send('shop', task('Fix', 'ann'));
   const page = await openConsole(sluice, '/integrations/fixer/deliveries?status=pending');

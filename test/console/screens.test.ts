@@ -1,6 +1,6 @@
 import { expect, onTestFinished, test } from 'vitest';
 import { startReceiver } from '../fakes/receiver.js';
-import { spawnSluice } from '../support/process.js';
+import { startSluice } from '../support/server.js';
 import { button, openConsole, panel, save, see, tab, textbox } from './browser.js';
 
 const sources = [{ name: 'shop', type: 'http' }];
@@ -8,7 +8,7 @@ const sources = [{ name: 'shop', type: 'http' }];
 test('a preview takes up the first event, whose page says first who stopped it; a double click confirms once', async () => {
   const receiver = await startReceiver();
   onTestFinished(() => receiver.close());
-  const sluice = await spawnSluice();
+  const sluice = await startSluice();
   const filters = { field: 'total', operator: 'equals', value: 5 };
   const destination = { type: 'webhook', url: receiver.url };
   await sluice.apply({ sources, integrations: [{ name: 'crm', sources: ['shop'], filters, destination }] });
@@ -31,7 +31,7 @@ test('a preview takes up the first event, whose page says first who stopped it; 
 });
 
 test('keys have distinct names, and revoking the one in use signs out every tab', async () => {
-  const sluice = await spawnSluice();
+  const sluice = await startSluice();
   const create = (name) =>
     sluice.query(`mutation { createApiKey(input: { name: "${name}", role: ADMIN }) { token userErrors { message } } }`);
   const { token } = await create('ann');
@@ -51,7 +51,7 @@ test('keys have distinct names, and revoking the one in use signs out every tab'
 });
 
 test('pending deliveries are counted and can be retried, a pause has a reason, and an idle rollback says so', async () => {
-  const sluice = await spawnSluice();
+  const sluice = await startSluice();
   const receiver = await startReceiver(500);
   onTestFinished(() => receiver.close());
   const destination = { type: 'webhook', url: receiver.url };
@@ -76,7 +76,7 @@ test('pending deliveries are counted and can be retried, a pause has a reason, a
 });
 
 test('a revision that leaves the edited parts alone is no conflict, and a key whose source is gone is dead', async () => {
-  const sluice = await spawnSluice();
+  const sluice = await startSluice();
   const crm = { name: 'crm', sources: ['shop'], destination: { type: 'pull' }, filters: { logic: 'none', rules: [] } };
   await sluice.apply({ sources: [...sources, { name: 'old', type: 'http' }], integrations: [crm] });
   await sluice.createKey('INGEST', { sourceId: 'old' });

@@ -1,10 +1,10 @@
 import { expect, test } from 'vitest';
-import { spawnSluice } from '../support/process.js';
+import { startSluice } from '../support/server.js';
 import { button, link, openConsole, panel, rowsOf, see, startGitHub } from './browser.js';
 
 test("the overview's first screen names a failing source and one with webhooks waiting, which can be released", async () => {
   const github = await startGitHub();
-  const sluice = await spawnSluice();
+  const sluice = await startSluice();
   await sluice.setSecret('token', 'ghp_expired');
   const settings = { secretName: 'token', configuration: { owner: 'acme', name: 'app', baseUrl: github.baseUrl } };
   await sluice.createSource('shop');

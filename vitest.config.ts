@@ -1,6 +1,7 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { availableParallelism } from 'node:os';
 import { configDefaults, defineConfig } from 'vitest/config';
+import { V8_FLAGS } from './test/support/v8Flags.js';
 
 /** These need no database. Every other suite runs once on each. */
 const PURE = ['model', 'filters', 'steps', 'config', 'sources', 'destinations'].map(
@@ -14,10 +15,11 @@ const ONCE = [
   'test/brokers/**/*.test.ts',
   'test/client/**/*.test.ts',
   'test/faults/**/*.test.ts',
-  'test/cli/{offline,function}.test.ts',
-  'test/cli/{listen,configInCi}.test.ts',
-  'test/examples/apiBlueprints.test.ts',
-  'test/insight/requests.test.ts',
+  'test/api/{protocol,senders}.test.ts',
+  'test/cli/{offline,function,listen,configInCi,connection,consume,consumeStopping,send,tail}.test.ts',
+  'test/examples/{apiBlueprints,laptopAgent,notations,setUps}.test.ts',
+  'test/insight/{evaluate,requests}.test.ts',
+  'test/polling/{dryRun,jiraRequests,teams}.test.ts',
   'test/operations/*Limits.test.ts',
   'test/store/checkpoints.test.ts',
   'test/pipeline/devices.test.ts',
@@ -38,7 +40,8 @@ export default defineConfig({
     maxWorkers: Math.min(2 * availableParallelism(), 8),
     // Loading the server takes longer than most files' tests, so a worker loads it once for all its files.
     isolate: false,
-    globalSetup: 'test/support/bundle.ts',
+    execArgv: V8_FLAGS,
+    globalSetup: ['test/support/bundle.ts'],
     restoreMocks: true,
     // Generous, because no test measures time: these only end a run that hangs.
     testTimeout: 180_000,
@@ -57,7 +60,9 @@ export default defineConfig({
         test: {
           name: 'postgresql',
           env: { TEST_PROVIDER: 'postgresql' },
-          ...(process.env.TEST_DATABASE_URL ? WITH_DATABASE : { include: ['test/support/noPostgresql.ts'] }),
+          ...(process.env.TEST_DATABASE_URL
+            ? { ...WITH_DATABASE, globalSetup: ['test/support/template.ts'] }
+            : { include: ['test/support/noPostgresql.ts'] }),
         },
       },
     ],

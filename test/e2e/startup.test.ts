@@ -1,15 +1,15 @@
 import { expect, test } from 'vitest';
-import { freshEnvironment } from '../support/database.js';
+import { unmigratedEnvironment } from '../support/database.js';
 import { ON_A_TERMINAL, runSluice, spawnSluice } from '../support/process.js';
 
 test('a start on a terminal prints both addresses with a sign-in link', async () => {
-  const sluice = await spawnSluice(await freshEnvironment({ SLUICE_ADMIN_TOKEN: undefined, ...ON_A_TERMINAL }));
+  const sluice = await spawnSluice(await unmigratedEnvironment({ SLUICE_ADMIN_TOKEN: undefined, ...ON_A_TERMINAL }));
   const [, token] = await sluice.printed(/Console +http\S+#token=(\S+)\n +GraphiQL +http\S+\/graphql[^]*Next: /);
   expect(await sluice.as(token).query('{ viewer { role } }')).toEqual({ role: 'ADMIN' });
 });
 
 test('even the first start keeps the admin token out of collected output, and says how to get it', async () => {
-  const sluice = await spawnSluice(await freshEnvironment({ SLUICE_ADMIN_TOKEN: undefined }));
+  const sluice = await spawnSluice(await unmigratedEnvironment({ SLUICE_ADMIN_TOKEN: undefined }));
   await sluice.printed(/`sluice token`[^]*Next: /);
   const token = (await runSluice(['token'], sluice.environment).exited).stdout.trim();
   expect(await sluice.as(token).query('{ viewer { role } }')).toEqual({ role: 'ADMIN' });
@@ -17,7 +17,7 @@ test('even the first start keeps the admin token out of collected output, and sa
 });
 
 test('a second process on one SQLite folder is refused, and the first goes on', async () => {
-  const first = await spawnSluice(await freshEnvironment({ DATABASE_URL: undefined }));
+  const first = await spawnSluice(await unmigratedEnvironment({ DATABASE_URL: undefined }));
   expect(await runSluice(['serve'], first.environment).exited).toMatchObject({
     code: expect.toSatisfy(Boolean),
     stderr: expect.stringContaining('Another Sluice process'),
@@ -33,7 +33,7 @@ test('every wrong setting is named at start', async () => {
     SLUICE_ALLOW_NETWORKS: '10.0.0.0/99',
     SLUICE_PUBLIC_URL: 'example.com',
   };
-  const { code, stderr } = await runSluice(['serve'], await freshEnvironment(wrong)).exited;
+  const { code, stderr } = await runSluice(['serve'], await unmigratedEnvironment(wrong)).exited;
   expect(code).not.toBe(0);
   for (const name of Object.keys(wrong)) expect(stderr).toContain(name);
   expect(stderr).not.toMatch(/\n +at /);

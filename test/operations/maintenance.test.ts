@@ -8,7 +8,7 @@ import { catchUpTallies } from '../../src/pipeline/upkeep/tally.js';
 import { sqliteReader, tablesOf, verifyCopy, withPostgres } from '../../src/store/backup/copyTables.js';
 import { copyToPostgres } from '../../src/store/backup/copyToPostgres.js';
 import { SECRET_VALUE, writeHistory } from '../fixtures/history.js';
-import { freshEnvironment, provider, scratchFolder } from '../support/database.js';
+import { unmigratedEnvironment, provider, scratchFolder } from '../support/database.js';
 import { runSluice } from '../support/process.js';
 import { startSluice } from '../support/server.js';
 import { everythingIn } from './support.js';
@@ -18,7 +18,7 @@ const keys = JSON.parse(readFileSync(join(FIXTURE, 'keys.json'), 'utf8'));
 
 /** Settings whose data folder holds the fixture. On PostgreSQL they also name an empty database. */
 async function firstFormat() {
-  const environment = await freshEnvironment({ SLUICE_SECRET_KEY: keys.secretKey });
+  const environment = await unmigratedEnvironment({ SLUICE_SECRET_KEY: keys.secretKey });
   const file = join(environment.SLUICE_DATA_DIR!, 'sluice.db');
   writeFileSync(file, gunzipSync(readFileSync(join(FIXTURE, 'sluice.db.gz'))));
   return { environment, file, copy: () => copyToPostgres(environment.SLUICE_DATA_DIR!, environment.DATABASE_URL!) };
@@ -26,7 +26,7 @@ async function firstFormat() {
 
 /** As the docs say to restore. */
 async function restore(file) {
-  const environment = await freshEnvironment();
+  const environment = await unmigratedEnvironment();
   copyFileSync(file, join(environment.SLUICE_DATA_DIR!, 'sluice.db'));
   if (provider === 'postgresql') {
     const migration = await runSluice(['migrate-data'], environment).exited;

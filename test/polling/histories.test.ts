@@ -4,6 +4,7 @@ import { MINUTE } from '../../src/model/duration.js';
 import { actAtRandom, seededRandom } from '../fakes/github/randomHistory.js';
 import { QUICK_FAULTS } from '../fakes/jira/fakeJira.js';
 import { EditPolledFiltersDocument } from '../generated/graphql.js';
+import { provider } from '../support/database.js';
 import { openIssues, setUp, sorted } from './rig.js';
 import { SERVICES } from './services.js';
 
@@ -180,29 +181,31 @@ const RULES = [
   { type: 'BRANCH', pattern: 'main' },
 ];
 
-test.each(SERVICES)(
-  'rules give one verdict on the polled and the delivered form of each type on %s',
-  async (_, start) => {
-    const rig = await setUp(start());
-    const { service, fake } = rig;
-    const { act } = chanceOf(service, 7);
-    const isGitHub = service.sourceType === 'GITHUB';
-    if (isGitHub) service.repository.collaborators = { ann: 'ADMIN', bob: 'READ' };
-    await rig.addSource('polled');
-    for (const sourceId of ['main', 'polled']) {
-      await rig.sluice.mutate(EditPolledFiltersDocument, { input: { sourceId, filters: { exclude: RULES } } });
-    }
-    for (let step = 0; step < (isGitHub ? 600 : 120); step++) {
-      act(1);
-      fake.advance(1000);
-      await rig.deliver(service.webhooks(rig.secret));
-    }
-    await rig.poll('polled');
+// The database is only a means here.
+if (provider === 'sqlite')
+  test.each(SERVICES)(
+    'rules give one verdict on the polled and the delivered form of each type on %s',
+    async (_, start) => {
+      const rig = await setUp(start());
+      const { service, fake } = rig;
+      const { act } = chanceOf(service, 7);
+      const isGitHub = service.sourceType === 'GITHUB';
+      if (isGitHub) service.repository.collaborators = { ann: 'ADMIN', bob: 'READ' };
+      await rig.addSource('polled');
+      for (const sourceId of ['main', 'polled']) {
+        await rig.sluice.mutate(EditPolledFiltersDocument, { input: { sourceId, filters: { exclude: RULES } } });
+      }
+      for (let step = 0; step < (isGitHub ? 600 : 120); step++) {
+        act(1);
+        fake.advance(1000);
+        await rig.deliver(service.webhooks(rig.secret));
+      }
+      await rig.poll('polled');
 
-    const [polled, delivered] = [await verdictsOf(rig, 'polled'), await verdictsOf(rig, 'main')];
-    expect(polled).toHaveLength(fake.happenings.filter(({ pollable }) => pollable).length);
-    expect(surplus(polled, delivered)).toEqual([]);
-    expect(new Set(polled.map((line) => line.split(' ')[0])).size).toBe(isGitHub ? 24 : 11);
-    expect(new Set(polled.map((line) => line.split(': ')[1])).size).toBeGreaterThan(6);
-  },
-);
+      const [polled, delivered] = [await verdictsOf(rig, 'polled'), await verdictsOf(rig, 'main')];
+      expect(polled).toHaveLength(fake.happenings.filter(({ pollable }) => pollable).length);
+      expect(surplus(polled, delivered)).toEqual([]);
+      expect(new Set(polled.map((line) => line.split(' ')[0])).size).toBe(isGitHub ? 24 : 11);
+      expect(new Set(polled.map((line) => line.split(': ')[1])).size).toBeGreaterThan(6);
+    },
+  );

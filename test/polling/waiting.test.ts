@@ -6,7 +6,7 @@ import { backUp } from '../../src/store/backup/backup.js';
 import { copyToPostgres } from '../../src/store/backup/copyToPostgres.js';
 import { webhookRequest } from '../fakes/github/webhooks.js';
 import { EditPolledFiltersDocument } from '../generated/graphql.js';
-import { freshEnvironment, provider, scratchFolder } from '../support/database.js';
+import { provider, scratchFolder, unmigratedEnvironment } from '../support/database.js';
 import { rowsOf } from '../support/rows.js';
 import { startSluice } from '../support/server.js';
 import { change, outage, summaries, WRITERS } from './outage.js';
@@ -244,7 +244,7 @@ describe('a GitHub webhook whose look-up fails', () => {
     await backUp({ dataDir: environment.SLUICE_DATA_DIR!, databaseUrl: environment.DATABASE_URL }, file);
     await rig.sluice.close();
 
-    const restored = await freshEnvironment();
+    const restored = await unmigratedEnvironment();
     copyFileSync(file, join(restored.SLUICE_DATA_DIR!, 'sluice.db'));
     if (provider === 'postgresql') await copyToPostgres(restored.SLUICE_DATA_DIR!, restored.DATABASE_URL!);
     rig.mend();

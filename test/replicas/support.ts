@@ -4,7 +4,7 @@ import pg from 'pg';
 import { expect, onTestFinished } from 'vitest';
 import { prepared } from '../../src/store/postgres/sql.js';
 import { startReceiver, type Responder } from '../fakes/receiver.js';
-import { freshEnvironment } from '../support/database.js';
+import { unmigratedEnvironment } from '../support/database.js';
 import { startSluice } from '../support/server.js';
 import { timings } from '../support/timings.mjs';
 
@@ -17,7 +17,7 @@ export function httpSource(name) {
 
 /** For replicas that notice each other soon. Shorten a time limit only in a test that has to pass it. */
 export function clusterEnvironment(changes = {}) {
-  return freshEnvironment(timings({ heartbeat: 100, ...changes }));
+  return unmigratedEnvironment(timings({ heartbeat: 100, ...changes }));
 }
 
 export async function startPair() {

@@ -1,9 +1,8 @@
-import { randomUUID } from 'node:crypto';
 import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import pg from 'pg';
-import { onTestFinished } from 'vitest';
+import { inject, onTestFinished } from 'vitest';
+import { createDatabase } from './postgres.js';
 
 /** Each suite that needs a database runs once with each. */
 export const provider = process.env.TEST_PROVIDER ?? 'sqlite';
@@ -15,33 +14,29 @@ export function scratchFolder() {
   return folder;
 }
 
-async function administer(statement) {
-  const client = new pg.Client({ connectionString: process.env.TEST_DATABASE_URL });
-  await client.connect();
-  await client.query(statement).finally(() => client.end());
-}
-
-/** The address of an empty PostgreSQL database that is dropped after the test. */
-export async function emptyPostgresql() {
-  const name = `sluice_test_${randomUUID().slice(0, 8)}`;
-  await administer(`CREATE DATABASE ${name}`);
-  onTestFinished(() => administer(`DROP DATABASE ${name} WITH (FORCE)`));
-  const url = new URL(process.env.TEST_DATABASE_URL!);
-  url.pathname = name;
-  return url.href;
+/** The address of a PostgreSQL database that is dropped after the test. Without a template it has no tables. */
+export async function emptyPostgresql(template?: string) {
+  const { url, drop } = await createDatabase(template);
+  onTestFinished(drop);
+  return url;
 }
 
 export const ADMIN_TOKEN = 'admin-token-for-tests-0123456789abcdef';
 
-/** Settings for a server on an empty database. A second server started with them restarts it, or is a replica. */
-export async function freshEnvironment(overrides = {}): Promise<Record<string, string | undefined>> {
+async function environmentFrom(template, overrides): Promise<Record<string, string | undefined>> {
   return {
     PORT: '0',
     SLUICE_DATA_DIR: scratchFolder(),
-    DATABASE_URL: provider === 'postgresql' ? await emptyPostgresql() : undefined,
+    DATABASE_URL: provider === 'postgresql' ? await emptyPostgresql(template) : undefined,
     SLUICE_ADMIN_TOKEN: ADMIN_TOKEN,
     SLUICE_SECRET_KEY: 'secret-key-for-tests-0123456789abcdef',
     SLUICE_LOG_LEVEL: process.env.SLUICE_LOG_LEVEL ?? 'silent',
     ...overrides,
   };
 }
+
+/** Settings for a server on a database with no data. A second server started with them restarts it, or is a replica. */
+export const freshEnvironment = (overrides = {}) => environmentFrom(inject('template' as never), overrides);
+
+/** The same, but PostgreSQL has no tables yet either. */
+export const unmigratedEnvironment = (overrides = {}) => environmentFrom(undefined, overrides);

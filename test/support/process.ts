@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { onTestFinished } from 'vitest';
 import { clientOf } from './client.js';
 import { freshEnvironment } from './database.js';
+import { V8_FLAGS } from './v8Flags.js';
 
 export const BUILT_CLI = join(import.meta.dirname, '../../dist/cli/main.js');
 /** The same, but quicker to start, if bundle.ts has made one. */
@@ -16,7 +17,9 @@ export const ON_A_TERMINAL = { NODE_OPTIONS: '--import=data:text/javascript,proc
 
 /** Runs the built command with only the given environment. It is killed after the test if it is still running. */
 export function runSluice(args: string[], environment = {}, command = CLI) {
-  const child = spawn(process.execPath, [command, ...args], { env: { PATH: process.env.PATH, ...environment } });
+  const child = spawn(process.execPath, [...V8_FLAGS, command, ...args], {
+    env: { PATH: process.env.PATH, ...environment },
+  });
   const output = { stdout: '', stderr: '' };
   for (const name of ['stdout', 'stderr'] as const)
     child[name].setEncoding('utf8').on('data', (text) => (output[name] += text));

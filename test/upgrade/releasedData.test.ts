@@ -9,7 +9,7 @@ import { withPostgres } from '../../src/store/backup/copyTables.js';
 import { markOf, markOfEvent } from '../fakes/jira/fakeJira.js';
 import * as story from '../fixtures/releases/story.js';
 import { PollNowDocument } from '../generated/graphql.js';
-import { freshEnvironment, provider } from '../support/database.js';
+import { unmigratedEnvironment, provider } from '../support/database.js';
 import { startSluice } from '../support/server.js';
 
 const FIXTURE = join(import.meta.dirname, '../fixtures/releases/0.1.0', provider);
@@ -32,7 +32,7 @@ async function upgrade() {
   world.receiver.answer(() => answered);
   const resume = () => (world.failLookUps(false), answer(200));
 
-  const environment = await freshEnvironment({ SLUICE_ADMIN_TOKEN: undefined, SLUICE_SECRET_KEY: undefined });
+  const environment = await unmigratedEnvironment({ SLUICE_ADMIN_TOKEN: undefined, SLUICE_SECRET_KEY: undefined });
   for (const name of readdirSync(join(FIXTURE, 'data')))
     writeFileSync(join(environment.SLUICE_DATA_DIR!, basename(name, '.gz')), unpack('data', name));
   if (environment.DATABASE_URL) {

@@ -101,7 +101,7 @@ function addEvents(program: Command): void {
     .action(lazily(() => import('./consume/consume.js'))('consume'));
 }
 
-function createProgram(): Command {
+export function createProgram(): Command {
   const program = new Command('sluice')
     .description('A self-hosted event gate.')
     .version(version)

@@ -1,11 +1,9 @@
 // Public ids, and finding what they name.
 import { GUARD_KINDS } from '../kinds/guards/index.js';
 import { InputError, type Path } from '../model/errors.js';
-import type { StoredEvent } from '../model/event.js';
 import { didYouMean, truncate } from '../model/text.js';
 import type { Integration, Resource, ResourceIndex, Source } from '../pipeline/catalog/resources.js';
 import type { Services } from '../pipeline/services.js';
-import { findEvents, withPayloads } from '../store/tables/events.js';
 
 type Named = Resource<{ name: string }>;
 
@@ -18,6 +16,15 @@ export function publicId({ row }: Named): string {
 export function findResource<Item extends Named>(resources: ResourceIndex<Item>, idOrName: string): Item | undefined {
   const item = resources.withId(Number(/^\w+:(\d+)$/.exec(idOrName)?.[1]));
   return item && publicId(item) === idOrName ? item : resources.named(idOrName);
+}
+
+/** What a stored row refers to. On a replica the row can arrive a moment before the source or integration does. */
+export function referredTo<Item extends Named>(
+  { catalog }: Services,
+  resources: ResourceIndex<Item>,
+  id: number,
+): Item | Promise<Item> {
+  return resources.withId(id) ?? catalog.sync().then(() => resources.withId(id) as Item);
 }
 
 function existing<Item extends Named>(
@@ -46,6 +53,10 @@ export function requireIntegration({ catalog }: Services, idOrName: string, dele
   return existing(catalog.integrations, 'integration', idOrName, ['integrationId'], deletedToo);
 }
 
+export function sourcesNamedIn({ catalog }: Services, names: Iterable<string>): Source[] {
+  return [...new Set(names)].flatMap((name) => catalog.sources.named(name) ?? []);
+}
+
 /** A mistyped name must not pass for a guard that holds nothing. */
 export function checkHeldBy(name: string | null | undefined): void {
   const names = GUARD_KINDS.map((kind) => kind.name);
@@ -57,21 +68,4 @@ export function checkHeldBy(name: string | null | undefined): void {
 export function numberFrom(text: string, what: string, path: Path): number {
   if (!/^\d{1,15}$/.test(text)) throw new InputError(`"${truncate(text, 40)}" is not ${what}.`, path);
   return Number(text);
-}
-
-export async function requireEvent({ store }: Services, id: string, path: Path = ['eventId']): Promise<StoredEvent> {
-  const found = await findEvents(store.sql, [numberFrom(id, 'an event id', path)]);
-  const [event] = await withPayloads(store.sql, [...found.values()]);
-  if (!event) throw new InputError(`There is no event ${id}.`, path);
-  return event;
-}
-
-/** Refuses a change that was made from an older revision, which would silently undo someone else's. */
-export function expectRevision(item: Named, expected: number | null | undefined): void {
-  const { revision } = item.row;
-  if (expected == null || expected === revision) return;
-  throw new InputError(
-    `"${item.name}" is now at revision ${revision}, not ${expected}: someone else has changed it. Load it again.`,
-    ['expectedRevision'],
-  );
 }

@@ -26,6 +26,15 @@ export class OverloadError extends Error {}
 /** The database takes no writes from this process. The message says why, and is safe to show. */
 export class UnavailableError extends Error {}
 
+export function refuse(problems: readonly Problem[]): void {
+  if (problems.length > 0) throw new InputError(problems);
+}
+
+/** Problems of a part, as those of the whole. */
+export function placedAt(parent: Path, problems: readonly Problem[]): Problem[] {
+  return problems.map(({ message, path }) => ({ message, path: [...parent, ...path] }));
+}
+
 export function describeProblem({ message, path }: Problem): string {
   return path.length > 0 ? `${path.join('.')}: ${message}` : message;
 }

@@ -1,6 +1,4 @@
-import { parseBlueprint } from '../../config/blueprints/blueprints.js';
 import { isSame } from '../../config/blueprints/defaults.js';
-import { followBlueprint } from '../../config/definitions/integration.js';
 import { masked, type View } from '../../config/definitions/masking.js';
 import { parseAside } from '../../config/plan/parseAside.js';
 import { planConfig, type Change } from '../../config/plan/plan.js';
@@ -8,8 +6,7 @@ import { afterRenames } from '../../config/plan/renames.js';
 import type { ConfigState, Definition, Definitions } from '../../config/plan/state.js';
 import { exportConfig } from '../../config/yaml/export.js';
 import type { YamlText } from '../../config/yaml/syntax.js';
-import { OPEN_STATES } from '../../model/delivery.js';
-import { InputError } from '../../model/errors.js';
+import { placedAt, refuse, type Problem } from '../../model/errors.js';
 import type { Catalog } from '../../pipeline/catalog/catalog.js';
 import { configure, type Edit } from '../../pipeline/catalog/configure.js';
 import type { Resource, ResourceIndex } from '../../pipeline/catalog/resources.js';
@@ -18,11 +15,11 @@ import type { Services } from '../../pipeline/services.js';
 import type { Reader } from '../../store/database.js';
 import { countDeferred } from '../../store/tables/deferrals.js';
 import { countDeliveries, integrationsWith } from '../../store/tables/deliveries.js';
+import { DISCARDABLE_STATES } from '../deliveries/deliveries.js';
 import { lacksCredential } from './lacksCredential.js';
 import { neverCommenting } from './neverCommenting.js';
 import { neverWoken } from './neverWoken.js';
-import { patched, type Editor, type Patch } from './patch.js';
-import { checkReferences, checkSettings, refuseIfUsed } from './references.js';
+import type { Editor } from './patch.js';
 import { refusedByService } from './refusedByService.js';
 
 export function definitionsOn<Item extends Resource<{ name: string }>>(
@@ -31,7 +28,7 @@ export function definitionsOn<Item extends Resource<{ name: string }>>(
   return new Map(resources.all().map(({ name, definition }) => [name, definition]));
 }
 
-export function currentConfig(catalog: Catalog): ConfigState {
+function currentConfig(catalog: Catalog): ConfigState {
   return {
     sources: definitionsOn(catalog.sources),
     integrations: definitionsOn(catalog.integrations),
@@ -54,7 +51,7 @@ export function exportAs({ sources, integrations, blueprints }: Catalog, view: V
 export type CountedChange = Change & { discards: number };
 
 async function withDiscards({ catalog }: Services, sql: Reader, changes: Change[]): Promise<CountedChange[]> {
-  const states = OPEN_STATES.filter((state) => state !== 'cancelling');
+  const states = DISCARDABLE_STATES;
   const counted = changes.map((change) => ({ ...change, discards: 0 }));
   const deletions = new Map(
     counted
@@ -72,16 +69,11 @@ async function withDiscards({ catalog }: Services, sql: Reader, changes: Change[
   return counted;
 }
 
-function refuseDiscards(changes: CountedChange[]): void {
-  const problems = changes
-    .filter(({ discards }) => discards > 0)
-    .map(({ name, discards }) => ({
-      message:
-        `Deleting "${name}" would discard ${discards} of its deliveries. If it has a new name, give that ` +
-        `"renamedFrom: ${name}". To delete it all the same, add --discard (in the API, discard: true).`,
-      path: [],
-    }));
-  if (problems.length > 0) throw new InputError(problems);
+function unwantedDiscard({ name, discards }: CountedChange): Problem | [] {
+  const message =
+    `Deleting "${name}" would discard ${discards} of its deliveries. If it has a new name, give that ` +
+    `"renamedFrom: ${name}". To delete it all the same, add --discard (in the API, discard: true).`;
+  return discards > 0 ? { message, path: [] } : [];
 }
 
 export interface Applied {
@@ -106,7 +98,7 @@ export async function applyConfig(
   services: Pipeline,
   editor: Editor,
   files: readonly YamlText[],
-  options: { plan: boolean; prune: boolean; discard?: boolean; isReader?: boolean },
+  options: { plan?: boolean | null; prune?: boolean | null; discard?: boolean | null; isReader?: boolean },
 ): Promise<Applied> {
   let changes: CountedChange[] = [];
   let notCompared: string[] = [];
@@ -115,29 +107,25 @@ export async function applyConfig(
     // Read in its turn, so that large files are not in memory side by side.
     const parsed = await parseAside(files, current);
     const stored = afterRenames(current, parsed.renames);
-    const problems = [...parsed.integrations].flatMap(([name, definition]) =>
-      [neverWoken, neverCommenting]
-        .flatMap((check) => check(services, definition, stored.integrations.get(name), parsed.sources))
-        .map(({ message, path }) => ({
-          message,
-          path: ['integrations', name, ...path],
-        })),
-    );
+    const ofIntegrations = [...parsed.integrations].flatMap(([name, definition]) => {
+      const given = [services, definition, stored.integrations.get(name), parsed.sources] as const;
+      return placedAt(['integrations', name], [...neverWoken(...given), ...neverCommenting(...given)]);
+    });
     const ofSources = [...parsed.sources].map(async ([name, definition]) => {
       const given = [services, definition, stored.sources.get(name)] as const;
       // Asking would let a reader send a stored credential to an address of their choice.
       const found = [...lacksCredential(...given), ...(options.isReader ? [] : await refusedByService(...given))];
-      return found.map(({ message, path }) => ({ message, path: ['sources', name, ...path] }));
+      return placedAt(['sources', name], found);
     });
-    problems.push(...(await Promise.all(ofSources)).flat());
-    if (problems.length > 0) throw new InputError(problems);
-    changes = await withDiscards(services, services.store.sql, planConfig(parsed, current, options));
+    refuse([...ofIntegrations, ...(await Promise.all(ofSources)).flat()]);
+    const planned = planConfig(parsed, current, { prune: options.prune ?? false });
+    changes = await withDiscards(services, services.store.sql, planned);
     if (options.isReader) ({ changes, notCompared } = readersPlan(changes, parsed, stored));
     if (options.plan) return {};
     return {
       async check(sql) {
         changes = await withDiscards(services, sql, changes);
-        if (!options.discard) refuseDiscards(changes);
+        if (!options.discard) refuse(changes.flatMap(unwantedDiscard));
       },
       edits: changes.map(
         ({ kind, name, before, after }) => ({ kind, name: before?.name ?? name, definition: after }) as Edit,
@@ -145,35 +133,4 @@ export async function applyConfig(
     };
   });
   return { changes, notCompared };
-}
-
-function followersOf({ integrations }: Catalog, blueprint: string): ReturnType<Catalog['integrations']['all']> {
-  return integrations.all().filter(({ definition }) => definition.follow && definition.blueprint === blueprint);
-}
-
-export async function saveBlueprint(services: Services, editor: Editor, input: Patch): Promise<void> {
-  const definition = parseBlueprint(patched({}, input));
-  const { name } = definition;
-  await configure(services, editor, () => {
-    checkSettings(definition, services.catalog.blueprints.named(name)?.definition);
-    const edits = followersOf(services.catalog, name).map((follower): Edit => {
-      const followed = followBlueprint(follower.definition, definition);
-      checkReferences(services.catalog, followed);
-      return { kind: 'integration', name: follower.name, definition: followed };
-    });
-    return { edits: [{ kind: 'blueprint', name, definition }, ...edits] };
-  });
-}
-
-export function deleteBlueprint(services: Services, editor: Editor, name: string): Promise<void> {
-  return configure(services, editor, () => {
-    if (!services.catalog.blueprints.named(name))
-      throw new InputError(`You have no blueprint named "${name}".`, ['name']);
-    refuseIfUsed(
-      name,
-      followersOf(services.catalog, name).map((follower) => follower.name),
-      ['name'],
-    );
-    return { edits: [{ kind: 'blueprint', name, definition: null }] };
-  });
 }

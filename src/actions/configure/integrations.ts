@@ -1,15 +1,16 @@
 import { parseIntegration, reviseIntegration } from '../../config/definitions/integration.js';
 import { destinationOf } from '../../kinds/destinations/index.js';
 import type { IntegrationDefinition } from '../../model/definitions.js';
-import { InputError, type Path } from '../../model/errors.js';
+import { InputError, refuse, type Path } from '../../model/errors.js';
 import { configure, newOwnSecret } from '../../pipeline/catalog/configure.js';
 import type { Integration } from '../../pipeline/catalog/resources.js';
 import type { Pipeline } from '../../pipeline/pipeline.js';
 import type { Services } from '../../pipeline/services.js';
-import { expectRevision, publicId, requireIntegration } from '../lookup.js';
+import { requireIntegration } from '../lookup.js';
 import { definitionsOn } from './config.js';
-import { refuseIfNeverCommenting } from './neverCommenting.js';
-import { refuseIfNeverWoken } from './neverWoken.js';
+import { editResource } from './editResource.js';
+import { neverCommenting } from './neverCommenting.js';
+import { neverWoken } from './neverWoken.js';
 import { patched, switched, type Editor, type Patch } from './patch.js';
 import { checkReferences, checkSettings, refuseIfTaken } from './references.js';
 
@@ -26,28 +27,11 @@ export async function createIntegration(services: Pipeline, editor: Editor, inpu
     refuseIfTaken(services.catalog.integrations.named(name), 'an integration', name);
     checkSettings(definition);
     checkReferences(services.catalog, definition);
-    refuseIfNeverWoken(services, definition);
-    refuseIfNeverCommenting(services, definition);
+    refuse(neverWoken(services, definition));
+    refuse(neverCommenting(services, definition));
     return { edits: [{ kind: 'integration', name, definition }] };
   });
   return requireIntegration(services, name, true);
-}
-
-/** Runs one change to an existing integration, and returns the integration as it is afterwards. */
-async function editIntegration(
-  services: Services,
-  editor: Editor,
-  integrationId: string,
-  edit: (integration: Integration) => { definition: IntegrationDefinition | null; ownSecret?: string },
-): Promise<Integration> {
-  let id = integrationId;
-  await configure(services, editor, () => {
-    const integration = requireIntegration(services, integrationId);
-    expectRevision(integration, editor.expectedRevision);
-    id = publicId(integration);
-    return { edits: [{ kind: 'integration', name: integration.name, ...edit(integration) }] };
-  });
-  return requireIntegration(services, id, true);
 }
 
 export function redefineIntegration(
@@ -56,7 +40,7 @@ export function redefineIntegration(
   integrationId: string,
   redefine: (stored: IntegrationDefinition) => IntegrationDefinition,
 ): Promise<Integration> {
-  return editIntegration(services, editor, integrationId, ({ definition: stored }) => {
+  return editResource(services, editor, requireIntegration, integrationId, ({ definition: stored }) => {
     const definition = redefine(stored);
     checkSettings(definition, stored);
     checkReferences(services.catalog, definition);
@@ -72,15 +56,15 @@ export function updateIntegration(
 ): Promise<Integration> {
   return redefineIntegration(services, editor, integrationId, (stored) => {
     const definition = switched(stored, patch) ?? reviseIntegration(stored, patch);
-    refuseIfNeverWoken(services, definition, stored);
-    refuseIfNeverCommenting(services, definition, stored);
+    refuse(neverWoken(services, definition, stored));
+    refuse(neverCommenting(services, definition, stored));
     return definition;
   });
 }
 
 /** What it still had to deliver is discarded, with a record. */
-export function deleteIntegration(services: Services, editor: Editor, integrationId: string): Promise<Integration> {
-  return editIntegration(services, editor, integrationId, () => ({ definition: null }));
+export async function deleteIntegration(services: Services, editor: Editor, integrationId: string): Promise<void> {
+  await editResource(services, editor, requireIntegration, integrationId, () => ({ definition: null }));
 }
 
 export function newestSigningKey({ ownSecret }: Integration): string {
@@ -94,7 +78,7 @@ export function rotateSigningKey(
   integrationId: string,
   keepPrevious: boolean,
 ): Promise<Integration> {
-  return editIntegration(services, editor, integrationId, (integration) => {
+  return editResource(services, editor, requireIntegration, integrationId, (integration) => {
     const { kind, settings } = destinationOf(integration.definition);
     const secret = kind.signsWith?.(settings);
     if (secret !== undefined) {

@@ -1,6 +1,6 @@
 import { sourceKind } from '../../kinds/sources/index.js';
 import type { IntegrationDefinition, SourceDefinition } from '../../model/definitions.js';
-import { InputError, type Problem } from '../../model/errors.js';
+import type { Problem } from '../../model/errors.js';
 import type { Pipeline } from '../../pipeline/pipeline.js';
 
 /** Why `feedback` would do nothing, unless that was so before. `declared` are sources that are being saved with it. */
@@ -18,9 +18,4 @@ export function neverCommenting(
   const message =
     'None of its sources could write a comment. That takes a source of issues with an address and a credential (secretName).';
   return isIdle(definition) && !isIdle(stored) ? [{ message, path: ['feedback'] }] : [];
-}
-
-export function refuseIfNeverCommenting(...given: Parameters<typeof neverCommenting>): void {
-  const problems = neverCommenting(...given);
-  if (problems.length > 0) throw new InputError(problems);
 }

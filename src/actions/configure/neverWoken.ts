@@ -1,10 +1,10 @@
+// An integration that no event could reach. Only a server can tell, since a credential may be in its environment.
 import { answersTo, BUILT_IN_BLUEPRINTS } from '../../config/blueprints/builtIn.js';
 import type { SourceAbility } from '../../config/blueprints/contract.js';
 import { compileSourceFilters } from '../../filters/language/sourceFilters.js';
-// An integration that no event could reach. Only a server can tell, since a credential may be in its environment.
 import { senderOf, sourceKind } from '../../kinds/sources/index.js';
 import type { FilterRule, IntegrationDefinition, SourceDefinition, SourceFilters } from '../../model/definitions.js';
-import { InputError, type Problem } from '../../model/errors.js';
+import type { Problem } from '../../model/errors.js';
 import type { Verdict } from '../../model/event.js';
 import type { JsonObject } from '../../model/json/json.js';
 import { Payload } from '../../model/payload.js';
@@ -63,13 +63,4 @@ export function neverWoken(
   }
   const problem = problemOf(definition);
   return problem && problem.message !== (stored && problemOf(stored)?.message) ? [problem] : [];
-}
-
-export function refuseIfNeverWoken(
-  pipeline: Pipeline,
-  definition: IntegrationDefinition,
-  stored?: IntegrationDefinition,
-): void {
-  const problems = neverWoken(pipeline, definition, stored);
-  if (problems.length > 0) throw new InputError(problems);
 }

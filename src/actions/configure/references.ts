@@ -2,7 +2,7 @@ import { newObjections } from '../../config/definitions/objections.js';
 import { secretsNamed, sourcesNamed, type Reference } from '../../config/definitions/references.js';
 import type { Definition } from '../../config/plan/state.js';
 import type { IntegrationDefinition, SourceDefinition } from '../../model/definitions.js';
-import { InputError, type Path, type Problem } from '../../model/errors.js';
+import { InputError, placedAt, refuse, type Path, type Problem } from '../../model/errors.js';
 import { didYouMean } from '../../model/text.js';
 import type { Catalog } from '../../pipeline/catalog/catalog.js';
 
@@ -15,15 +15,11 @@ function missing(what: string, references: Reference[], names: string[]): Proble
 /** Refuses a definition that names a secret or a source that does not exist. */
 export function checkReferences(catalog: Catalog, definition: SourceDefinition | IntegrationDefinition): void {
   const sources = 'type' in definition ? [] : sourcesNamed(definition);
-  const problems = [
+  const sourceNames = catalog.sources.all().map(({ name }) => name);
+  refuse([
     ...missing('secret', secretsNamed(definition), [...catalog.secretNames()]),
-    ...missing(
-      'source',
-      sources,
-      catalog.sources.all().map(({ name }) => name),
-    ),
-  ];
-  if (problems.length > 0) throw new InputError(problems);
+    ...missing('source', sources, sourceNames),
+  ]);
 }
 
 /** Refuses a setting that would do nothing or reveal a credential, unless the stored definition has it already. */
@@ -33,9 +29,7 @@ export function checkSettings<T extends Definition>(
   parent: Path = [],
   forReader = false,
 ): void {
-  const problems = newObjections(definition, stored, forReader);
-  if (problems.length > 0)
-    throw new InputError(problems.map(({ message, path }) => ({ message, path: [...parent, ...path] })));
+  refuse(placedAt(parent, newObjections(definition, stored, forReader)));
 }
 
 function users<Item extends { name: string }>(

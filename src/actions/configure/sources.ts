@@ -3,21 +3,19 @@ import { parseSource } from '../../config/definitions/source.js';
 import { offersOwnSecret, senderOf } from '../../kinds/sources/index.js';
 import type { SourceDefinition } from '../../model/definitions.js';
 import { DAY } from '../../model/duration.js';
-import { InputError, type Problem } from '../../model/errors.js';
+import { InputError, refuse } from '../../model/errors.js';
 import { configure, newOwnSecret } from '../../pipeline/catalog/configure.js';
 import type { Source } from '../../pipeline/catalog/resources.js';
 import type { Pipeline } from '../../pipeline/pipeline.js';
 import type { Services } from '../../pipeline/services.js';
-import { expectRevision, publicId, requireSource } from '../lookup.js';
+import { requireSource } from '../lookup.js';
+import { editResource } from './editResource.js';
 import { lacksCredential } from './lacksCredential.js';
 import { patched, switched, type Editor, type Patch } from './patch.js';
 import { checkReferences, checkSettings, refuseIfTaken, refuseIfUsed, usersOfSource } from './references.js';
 import { refusedByService } from './refusedByService.js';
 
 async function checkSource(services: Pipeline, definition: SourceDefinition, stored?: SourceDefinition): Promise<void> {
-  const refuse = (problems: Problem[]): void => {
-    if (problems.length > 0) throw new InputError(problems);
-  };
   checkSettings(definition, stored);
   refuse(lacksCredential(services, definition, stored));
   checkReferences(services.catalog, definition);
@@ -35,28 +33,6 @@ export async function createSource(services: Pipeline, editor: Editor, input: Pa
   return requireSource(services, name, true);
 }
 
-interface SourceEdit {
-  definition: SourceDefinition | null;
-  ownSecret?: string;
-}
-
-/** Runs one change to an existing source, and returns the source as it is afterwards. */
-async function editSource(
-  services: Services,
-  editor: Editor,
-  sourceId: string,
-  edit: (source: Source) => SourceEdit | Promise<SourceEdit>,
-): Promise<Source> {
-  let id = sourceId;
-  await configure(services, editor, async () => {
-    const source = requireSource(services, sourceId);
-    expectRevision(source, editor.expectedRevision);
-    id = publicId(source);
-    return { edits: [{ kind: 'source', name: source.name, ...(await edit(source)) }] };
-  });
-  return requireSource(services, id, true);
-}
-
 /** A source that changes its provider keeps its rules, and must not lack those that keep private events out. */
 function withNewSendersRules(definition: SourceDefinition, stored: SourceDefinition): SourceDefinition {
   const { include, exclude } = definition.filters;
@@ -71,7 +47,7 @@ export function updateSource(
   sourceId: string,
   patchOf: (current: SourceDefinition) => Patch,
 ): Promise<Source> {
-  return editSource(services, editor, sourceId, async ({ definition: stored }) => {
+  return editResource(services, editor, requireSource, sourceId, async ({ definition: stored }) => {
     const patch = patchOf(stored);
     const definition = switched(stored, patch) ?? withNewSendersRules(parseSource(patched(stored, patch)), stored);
     await checkSource(services, definition, stored);
@@ -80,8 +56,8 @@ export function updateSource(
 }
 
 /** Its events and activity stay, until retention prunes them. */
-export function deleteSource(services: Services, editor: Editor, sourceId: string): Promise<Source> {
-  return editSource(services, editor, sourceId, ({ name }) => {
+export async function deleteSource(services: Services, editor: Editor, sourceId: string): Promise<void> {
+  await editResource(services, editor, requireSource, sourceId, ({ name }) => {
     refuseIfUsed(name, usersOfSource(services.catalog, name), ['sourceId']);
     return { definition: null };
   });
@@ -99,7 +75,7 @@ export function rotateWebhookSecret(
   sourceId: string,
   keepPrevious: boolean,
 ): Promise<Source> {
-  return editSource(services, editor, sourceId, (source) => {
+  return editResource(services, editor, requireSource, sourceId, (source) => {
     const { name, definition } = source;
     const { signingSecret } = definition;
     if (signingSecret !== undefined) {

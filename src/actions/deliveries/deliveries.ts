@@ -11,10 +11,10 @@ import { discard, release, requeue } from '../../pipeline/guard/transitions.js';
 import type { Pipeline } from '../../pipeline/pipeline.js';
 import type { Services } from '../../pipeline/services.js';
 import { findDeliveries, insertParts, listDeliveries, saveDeliveries } from '../../store/tables/deliveries.js';
-import { BATCH_SIZE } from '../../store/tables/events.js';
+import { BATCH_SIZE, findEvents, withPayloads } from '../../store/tables/events.js';
 import { dropReply, withKeptReply } from '../../store/tables/replies.js';
 import type { Tx } from '../../store/write/tx.js';
-import { checkHeldBy, numberFrom, requireEvent, requireIntegration } from '../lookup.js';
+import { checkHeldBy, numberFrom, requireIntegration } from '../lookup.js';
 
 /** Chosen deliveries, or all of an integration's. */
 export interface Selection {
@@ -26,6 +26,8 @@ export interface Selection {
 }
 
 const PAGE = 100;
+
+export const DISCARDABLE_STATES = OPEN_STATES.filter((state) => state !== 'cancelling');
 
 /** The selected deliveries that are in one of `eligible`, oldest first, a page at a time. */
 async function* select(
@@ -60,12 +62,10 @@ async function* select(
   }
 }
 
+type Edit = (tx: Tx, deliveries: Delivery[]) => Promise<void> | void;
+
 /** Changes those of the deliveries that nothing else has changed since they were read. Returns how many. */
-function change(
-  services: Services,
-  read: readonly Delivery[],
-  edit: (tx: Tx, deliveries: Delivery[]) => Promise<void> | void,
-): Promise<number> {
+function change(services: Services, read: readonly Delivery[], edit: Edit): Promise<number> {
   return services.store.writes.run(async (tx) => {
     const stored = await findDeliveries(
       tx.sql,
@@ -81,27 +81,22 @@ function change(
   });
 }
 
-/** Overrules the guard that holds each, for one run. Every other guard still applies. */
-export async function releaseDeliveries(services: Services, author: string, selection: Selection): Promise<number> {
+async function changeAll(services: Services, pages: AsyncIterable<Delivery[]>, edit: Edit): Promise<number> {
   let count = 0;
-  for await (const page of select(services, selection, ['held'])) {
-    count += await change(services, page, (tx, deliveries) => {
-      for (const delivery of deliveries) release(tx, delivery, delivery.heldBy as string, `Released by ${author}.`);
-    });
-  }
+  for await (const page of pages) count += await change(services, page, edit);
   return count;
 }
 
-export async function discardDeliveries(services: Services, author: string, selection: Selection): Promise<number> {
-  let count = 0;
-  for await (const page of select(
-    services,
-    selection,
-    OPEN_STATES.filter((state) => state !== 'cancelling'),
-  )) {
-    count += await change(services, page, (tx, deliveries) => discard(tx, deliveries, `Discarded by ${author}.`));
-  }
-  return count;
+/** Overrules the guard that holds each, for one run. Every other guard still applies. */
+export function releaseDeliveries(services: Services, author: string, selection: Selection): Promise<number> {
+  return changeAll(services, select(services, selection, ['held']), (tx, deliveries) => {
+    for (const delivery of deliveries) release(tx, delivery, delivery.heldBy as string, `Released by ${author}.`);
+  });
+}
+
+export function discardDeliveries(services: Services, author: string, selection: Selection): Promise<number> {
+  const pages = select(services, selection, DISCARDABLE_STATES);
+  return changeAll(services, pages, (tx, deliveries) => discard(tx, deliveries, `Discarded by ${author}.`));
 }
 
 /** Runs today's steps for a delivery whose steps had failed. Null means that they now drop the event. */
@@ -110,7 +105,9 @@ async function rebuild(
   delivery: Delivery,
   integration: Integration,
 ): Promise<PlannedDelivery | null> {
-  const event = await requireEvent(services, String(delivery.eventId));
+  const { sql } = services.store;
+  const [event] = await withPayloads(sql, [...(await findEvents(sql, [delivery.eventId])).values()]);
+  if (!event) throw new InputError(`There is no event ${delivery.eventId}.`, ['eventId']);
   return runSteps(integration, event, ruleInputOf(event, services.catalog.sources.withId(event.sourceId)?.name ?? ''));
 }
 
@@ -162,17 +159,13 @@ async function retryReply(pipeline: Pipeline, delivery: Delivery, author: string
 async function endBackoff(services: Services, author: string, selection: Selection): Promise<number> {
   let count = 0;
   for await (const page of select(services, selection, ['pending'])) {
-    count += await change(
-      services,
-      page.filter(({ attempts }) => attempts > 0),
-      (tx, deliveries) => {
-        for (const delivery of deliveries)
-          tx.logDelivery(Object.assign(delivery, { dueAt: 0 }), {
-            type: 'DELIVERY_REQUEUED',
-            detail: `Retried at once by ${author}.`,
-          });
-      },
-    );
+    const backingOff = page.filter(({ attempts }) => attempts > 0);
+    count += await change(services, backingOff, (tx, deliveries) => {
+      for (const delivery of deliveries) {
+        delivery.dueAt = 0;
+        tx.logDelivery(delivery, { type: 'DELIVERY_REQUEUED', detail: `Retried at once by ${author}.` });
+      }
+    });
   }
   return count;
 }

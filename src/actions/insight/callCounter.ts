@@ -23,9 +23,6 @@ export interface CallEstimate extends GuardTotals {
   cost: Cost | null;
 }
 
-/** What became of an event before the guards. Null: the integration's filters did not take it. */
-export type Fate = StepResult | null;
-
 /** Counts the calls that an integration would make, and makes none. */
 export class CallCounter {
   readonly #filters: HitCounter<boolean>;
@@ -56,9 +53,10 @@ export class CallCounter {
 
   /**
    * Takes the events that the source allowed, oldest first, one at a time. `sources` is not checked. `at` is in epoch
-   * milliseconds. It gives a promise only when it reaches a JSONata step.
+   * milliseconds. It gives null when the integration's filters do not take the event, and a promise only when it
+   * reaches a JSONata step.
    */
-  add(ruleInput: RuleInput, at: number): Fate | Promise<Fate> {
+  add(ruleInput: RuleInput, at: number): StepResult | null | Promise<StepResult> {
     if (!this.#filters.count(ruleInput)) return null;
     const result = this.#steps(ruleInput);
     return result instanceof Promise

@@ -73,7 +73,3 @@ export function draftOf(
   }
   return { saved, definition };
 }
-
-export function sourcesNamedIn({ catalog }: Services, names: Iterable<string>): Source[] {
-  return [...new Set(names)].flatMap((name) => catalog.sources.named(name) ?? []);
-}

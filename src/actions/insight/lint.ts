@@ -13,7 +13,8 @@ import { defaultFilters, sourceKind } from '../../kinds/sources/index.js';
 import type { Source } from '../../pipeline/catalog/resources.js';
 import { conditionsOf, goesByIssue } from '../../pipeline/guard/reads.js';
 import type { Services } from '../../pipeline/services.js';
-import { sourcesNamedIn, type Draft } from './draft.js';
+import { sourcesNamedIn } from '../lookup.js';
+import type { Draft } from './draft.js';
 import { sampleEvents, type Bounds } from './sample.js';
 
 /** Lints filters and guards against the latest events that would reach them. */

@@ -1,5 +1,6 @@
 // Bounded samples of recent events, so that lint and the overview cost the same however many are stored.
 import { TrafficProfile, type Noisy } from '../../filters/lint/traffic.js';
+import { obtain } from '../../lib/maps.js';
 import { Yielder } from '../../lib/yielder.js';
 import { isErased } from '../../model/erasure.js';
 import { ruleInputOf, type RuleInput } from '../../model/event.js';
@@ -62,10 +63,7 @@ export async function noisiestActors(
 ): Promise<SourceNoise[]> {
   const profiles = new Map<Source, TrafficProfile>();
   await sampleEvents(services, [chosen], bounds, (ruleInput, allowed, source) => {
-    if (!allowed) return;
-    const traffic = profiles.get(source) ?? new TrafficProfile();
-    profiles.set(source, traffic);
-    traffic.addNoise(ruleInput);
+    if (allowed) obtain(profiles, source, () => new TrafficProfile()).addNoise(ruleInput);
   });
   return [...profiles]
     .flatMap(([source, traffic]) => traffic.noisiestActors(limit).map((actor) => ({ ...actor, source })))

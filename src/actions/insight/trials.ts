@@ -1,5 +1,6 @@
 // The two sides of a backtest: what the rules before and the rules after make of each stored event.
 import { sourceRuleHits, type RuleHit } from '../../filters/explain/ruleHits.js';
+import type { StepResult } from '../../kinds/steps/steps.js';
 import type { IntegrationDefinition, SourceFilters } from '../../model/definitions.js';
 import type { RuleInput } from '../../model/event.js';
 import type { Source } from '../../pipeline/catalog/resources.js';
@@ -9,8 +10,9 @@ import type { Services } from '../../pipeline/services.js';
 import { latestDecisions, type Decided } from '../../store/tables/activity.js';
 import type { HistoryRow } from '../../store/tables/history.js';
 import { averageCost } from '../../store/tables/runs.js';
-import { CallCounter, type CallEstimate, type Fate } from './callCounter.js';
-import { sourcesNamedIn, type IntegrationDraft, type SourceDraft } from './draft.js';
+import { sourcesNamedIn } from '../lookup.js';
+import { CallCounter, type CallEstimate } from './callCounter.js';
+import type { IntegrationDraft, SourceDraft } from './draft.js';
 
 /** Why an event is blocked, or null when it is allowed. */
 export type Block = string | null;
@@ -82,10 +84,10 @@ export function recordedTrial({ store }: Services, draft: SourceDraft): Trial {
   };
 }
 
-function blockOf(fate: Fate): Block {
-  if (fate === null) return "the integration's filters do not match";
-  if (fate.kind === 'passed') return null;
-  return `step ${fate.step + 1} ${fate.kind === 'dropped' ? `dropped it: ${fate.reason}` : `failed: ${fate.message}`}`;
+function blockOf(result: StepResult | null): Block {
+  if (result === null) return "the integration's filters do not match";
+  if (result.kind === 'passed') return null;
+  return `step ${result.step + 1} ${result.kind === 'dropped' ? `dropped it: ${result.reason}` : `failed: ${result.message}`}`;
 }
 
 interface Member {
@@ -121,8 +123,8 @@ function integrationSide({ definition, counter }: Member): Side {
     calls: (until) => counter.totals(until),
     decide({ ruleInput, row }) {
       if (!sources.has(ruleInput.source)) return 'the integration does not read this source';
-      const fate = counter.add(ruleInput, row.receivedAt ?? 0);
-      return fate instanceof Promise ? fate.then(blockOf) : blockOf(fate);
+      const result = counter.add(ruleInput, row.receivedAt ?? 0);
+      return result instanceof Promise ? result.then(blockOf) : blockOf(result);
     },
   };
 }

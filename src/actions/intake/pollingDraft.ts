@@ -1,6 +1,6 @@
+// Reaching a service with settings that are not stored.
 import { parseSource } from '../../config/definitions/source.js';
 import { PollError, type PollFault } from '../../kinds/sources/contract.js';
-// Reaching a service with settings that are not stored.
 import { aSourceOf, sourceKind } from '../../kinds/sources/index.js';
 import type { SourceDefinition } from '../../model/definitions.js';
 import { InputError, type Path } from '../../model/errors.js';

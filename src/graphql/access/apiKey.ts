@@ -2,23 +2,19 @@ import { createApiKey, revokeApiKey } from '../../actions/access/apiKeys.js';
 import { ROLES, type Principal, type Role } from '../../model/access.js';
 import { listApiKeys, type ApiKey } from '../../store/tables/access.js';
 import { builder } from '../support/builder.js';
+import { enumOf } from '../support/enums.js';
+import { addMutation } from '../support/operations.js';
 import { IntegrationRef, SourceRef } from '../support/refs.js';
 import { allow } from '../support/roles.js';
-import { attempt, resultType } from '../support/userErrors.js';
+import { resultType } from '../support/userErrors.js';
 
-const RoleEnum = builder.enumType('Role', {
-  description: 'What a key may do.',
-  values: {
-    ADMIN: { value: 'admin', description: 'Everything.' },
-    OPERATE: {
-      value: 'operate',
-      description:
-        'Read, and release, retry, discard, replay, pause and resume. It changes no rule, key, secret or destination.',
-    },
-    READ: { value: 'read', description: 'Queries and the activity subscription. It changes nothing.' },
-    INGEST: { value: 'ingest', description: 'Send events, to one source or to any.' },
-    CONSUME: { value: 'consume', description: "Take and acknowledge one integration's deliveries." },
-  } as const,
+const RoleEnum = enumOf<Role>('Role', 'What a key may do.', {
+  admin: 'Everything.',
+  operate:
+    'Read, and release, retry, discard, replay, pause and resume. It changes no rule, key, secret or destination.',
+  read: 'Queries and the activity subscription. It changes nothing.',
+  ingest: 'Send events, to one source or to any.',
+  consume: "Take and acknowledge one integration's deliveries.",
 });
 
 const ABOUT = { name: 'Recorded with each change that the key makes.', role: 'What the key may do.' };
@@ -103,18 +99,16 @@ const RevokeInput = builder.inputType('RevokeApiKeyInput', {
   fields: (t) => ({ apiKeyId: t.id({ required: true, description: "The key's id." }) }),
 });
 
-builder.mutationFields((t) => ({
-  createApiKey: t.field({
-    type: ApiKeyPayload,
-    description: 'Makes a key.',
-    args: { input: t.arg({ type: CreateInput, required: true, description: 'The key.' }) },
-    resolve: (_, { input }, { api: { app, author } }) => attempt(() => createApiKey(app, { author }, input)),
-  }),
-  revokeApiKey: t.field({
-    type: ApiKeyPayload,
-    description: 'Stops a key from working, and closes its subscriptions.',
-    args: { input: t.arg({ type: RevokeInput, required: true, description: 'The key.' }) },
-    resolve: (_, { input }, { api: { app, author } }) =>
-      attempt(async () => ({ apiKey: await revokeApiKey(app, { author }, input.apiKeyId) })),
-  }),
-}));
+addMutation('createApiKey', {
+  type: ApiKeyPayload,
+  description: 'Makes a key.',
+  input: { type: CreateInput, description: 'The key.' },
+  run: (input, { app, author }) => createApiKey(app, { author }, input),
+});
+
+addMutation('revokeApiKey', {
+  type: ApiKeyPayload,
+  description: 'Stops a key from working, and closes its subscriptions.',
+  input: { type: RevokeInput, description: 'The key.' },
+  run: async ({ apiKeyId }, { app, author }) => ({ apiKey: await revokeApiKey(app, { author }, apiKeyId) }),
+});

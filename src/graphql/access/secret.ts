@@ -2,8 +2,9 @@ import { deleteSecret, setSecret } from '../../actions/access/secrets.js';
 import { usersOfSecret } from '../../actions/configure/references.js';
 import { listSecrets, type Secret } from '../../store/tables/access.js';
 import { builder } from '../support/builder.js';
+import { addMutation } from '../support/operations.js';
 import { allow } from '../support/roles.js';
-import { attempt, Outcome } from '../support/userErrors.js';
+import { Outcome } from '../support/userErrors.js';
 
 const ABOUT_NAME = 'What sources and destinations call it.';
 
@@ -42,18 +43,16 @@ const DeleteSecretInput = builder.inputType('DeleteSecretInput', {
   fields: (t) => ({ name: t.string({ required: true, description: ABOUT_NAME }) }),
 });
 
-builder.mutationFields((t) => ({
-  setSecret: t.field({
-    type: Outcome,
-    description: 'Stores a secret, or replaces the one of that name. Whatever uses it takes up the new value at once.',
-    args: { input: t.arg({ type: SetSecretInput, required: true, description: 'The secret.' }) },
-    resolve: (_, { input }, { api: { app, author } }) =>
-      attempt(() => setSecret(app, { author }, input.name, input.value, input.replace ?? true)),
-  }),
-  deleteSecret: t.field({
-    type: Outcome,
-    description: 'Deletes a secret that nothing uses.',
-    args: { input: t.arg({ type: DeleteSecretInput, required: true, description: 'The secret.' }) },
-    resolve: (_, { input }, { api: { app, author } }) => attempt(() => deleteSecret(app, { author }, input.name)),
-  }),
-}));
+addMutation('setSecret', {
+  type: Outcome,
+  description: 'Stores a secret, or replaces the one of that name. Whatever uses it takes up the new value at once.',
+  input: { type: SetSecretInput, description: 'The secret.' },
+  run: ({ name, value, replace }, { app, author }) => setSecret(app, { author }, name, value, replace ?? true),
+});
+
+addMutation('deleteSecret', {
+  type: Outcome,
+  description: 'Deletes a secret that nothing uses.',
+  input: { type: DeleteSecretInput, description: 'The secret.' },
+  run: ({ name }, { app, author }) => deleteSecret(app, { author }, name),
+});

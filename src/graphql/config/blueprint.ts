@@ -1,11 +1,12 @@
-import { deleteBlueprint, saveBlueprint } from '../../actions/configure/config.js';
+import { deleteBlueprint, saveBlueprint } from '../../actions/configure/blueprints.js';
 import { PARAMETER_SCHEMAS } from '../../config/blueprints/blueprints.js';
 import { BUILT_IN_BLUEPRINTS } from '../../config/blueprints/builtIn.js';
 import type { BlueprintParameter } from '../../config/blueprints/contract.js';
 import { viewFor } from '../../config/definitions/masking.js';
 import { formOf } from '../../schema/form.js';
 import { builder } from '../support/builder.js';
-import { attempt, Outcome } from '../support/userErrors.js';
+import { addMutation } from '../support/operations.js';
+import { Outcome } from '../support/userErrors.js';
 import { FormFieldRef } from './formField.js';
 
 interface Blueprint {
@@ -88,17 +89,16 @@ const DeleteInput = builder.inputType('DeleteBlueprintInput', {
   fields: (t) => ({ name: t.string({ required: true, description: ABOUT.name }) }),
 });
 
-builder.mutationFields((t) => ({
-  saveBlueprint: t.field({
-    type: Outcome,
-    description: 'Creates or replaces a blueprint. Integrations made from it keep their copy, unless they `follow` it.',
-    args: { input: t.arg({ type: SaveInput, required: true, description: 'The blueprint.' }) },
-    resolve: (_, { input }, { api: { app, author } }) => attempt(() => saveBlueprint(app, { author }, input)),
-  }),
-  deleteBlueprint: t.field({
-    type: Outcome,
-    description: 'Deletes a blueprint. Integrations made from it keep their copy.',
-    args: { input: t.arg({ type: DeleteInput, required: true, description: 'The blueprint.' }) },
-    resolve: (_, { input }, { api: { app, author } }) => attempt(() => deleteBlueprint(app, { author }, input.name)),
-  }),
-}));
+addMutation('saveBlueprint', {
+  type: Outcome,
+  description: 'Creates or replaces a blueprint. Integrations made from it keep their copy, unless they `follow` it.',
+  input: { type: SaveInput, description: 'The blueprint.' },
+  run: (input, { app, author }) => saveBlueprint(app, { author }, input),
+});
+
+addMutation('deleteBlueprint', {
+  type: Outcome,
+  description: 'Deletes a blueprint. Integrations made from it keep their copy.',
+  input: { type: DeleteInput, description: 'The blueprint.' },
+  run: ({ name }, { app, author }) => deleteBlueprint(app, { author }, name),
+});

@@ -11,25 +11,21 @@ import { InputError } from '../../model/errors.js';
 import { ReportRef } from '../insight/backtest.js';
 import { builder } from '../support/builder.js';
 import type { Context } from '../support/context.js';
+import { enumOf } from '../support/enums.js';
+import { addMutation, addQuery } from '../support/operations.js';
 import { pageSize } from '../support/paging.js';
-import { attempt, resultType } from '../support/userErrors.js';
+import { resultType } from '../support/userErrors.js';
 
-const Kind = builder.enumType('ConfigKind', {
-  description: 'What a configuration file can declare.',
-  values: {
-    SOURCE: { value: 'source', description: 'An event source.' },
-    INTEGRATION: { value: 'integration', description: 'An integration.' },
-    BLUEPRINT: { value: 'blueprint', description: 'A blueprint.' },
-  } as const,
+const Kind = enumOf('ConfigKind', 'What a configuration file can declare.', {
+  source: 'An event source.',
+  integration: 'An integration.',
+  blueprint: 'A blueprint.',
 });
 
-const Action = builder.enumType('ConfigAction', {
-  description: 'What applying a file does to one thing.',
-  values: {
-    CREATE: { value: 'create', description: 'It is new.' },
-    UPDATE: { value: 'update', description: 'It differs from what is stored.' },
-    DELETE: { value: 'delete', description: 'The file leaves it out, and `prune` was asked for.' },
-  } as const,
+const Action = enumOf('ConfigAction', 'What applying a file does to one thing.', {
+  create: 'It is new.',
+  update: 'It differs from what is stored.',
+  delete: 'The file leaves it out, and `prune` was asked for.',
 });
 
 type Backtests = DataLoader<CountedChange, Report | null>;
@@ -76,8 +72,7 @@ const ChangeRef = builder.objectRef<CountedChange>('ConfigChange').implement({
       description:
         'In a plan, what this change alone would have made of stored events. Null when it changes no rule, or needs a source that is not stored under that name.',
       args: { since: t.arg({ type: 'DateTime', description: 'Only events received at or after this time.' }) },
-      resolve: (change, { since }, { api, ...context }) =>
-        backtestsSince(api, since, (context as { request?: Request }).request?.signal).load(change),
+      resolve: (change, { since }, { api, request }) => backtestsSince(api, since, request?.signal).load(change),
     }),
   }),
 });
@@ -124,38 +119,22 @@ const ApplyInput = builder.inputType('ApplyConfigInput', {
   }),
 });
 
-builder.mutationField('applyConfig', (t) =>
-  t.field({
-    type: ApplyPayload,
-    description: 'Creates and updates what the YAML describes, all or nothing. Applying it again changes nothing.',
-    args: { input: t.arg({ type: ApplyInput, required: true, description: 'The file.' }) },
-    resolve: (_, { input: { plan, prune, discard, ...given } }, { api: { app, author } }) =>
-      attempt(() =>
-        applyConfig(app, { author }, filesOf(given), {
-          plan: plan ?? false,
-          prune: prune ?? false,
-          discard: discard ?? false,
-        }),
-      ),
-  }),
-);
+addMutation('applyConfig', {
+  type: ApplyPayload,
+  description: 'Creates and updates what the YAML describes, all or nothing. Applying it again changes nothing.',
+  input: { type: ApplyInput, description: 'The file.' },
+  run: ({ plan, prune, discard, ...given }, { app, author }) =>
+    applyConfig(app, { author }, filesOf(given), { plan, prune, discard }),
+});
 
-builder.queryField('planConfig', (t) =>
-  t.field({
-    type: ApplyPayload,
-    description:
-      'What applyConfig would change, whatever `plan` says. Only an admin key has settings checked with an outside service.',
-    args: { input: t.arg({ type: ApplyInput, required: true, description: 'The file.' }) },
-    resolve: (_, { input }, { api: { app, author, principal } }) =>
-      attempt(() =>
-        applyConfig(app, { author }, filesOf(input), {
-          plan: true,
-          prune: input.prune ?? false,
-          isReader: principal.role !== 'admin',
-        }),
-      ),
-  }),
-);
+addQuery('planConfig', {
+  type: ApplyPayload,
+  description:
+    'What applyConfig would change, whatever `plan` says. Only an admin key has settings checked with an outside service.',
+  input: { type: ApplyInput, description: 'The file.' },
+  run: ({ prune, ...given }, { app, author, principal }) =>
+    applyConfig(app, { author }, filesOf(given), { plan: true, prune, isReader: principal.role !== 'admin' }),
+});
 
 builder.queryField('exportConfig', (t) =>
   t.string({

@@ -15,9 +15,9 @@ import { ABOUT_INTEGRATION_ID, IntegrationPayload } from '../integrations/integr
 import { ABOUT_EDIT, SourcePayload } from '../sources/sourceMutations.js';
 import { builder } from '../support/builder.js';
 import type { Context } from '../support/context.js';
+import { addMutation } from '../support/operations.js';
 import { afterNumber, connectionOf, pageArgs, pageOf, pageSize, type Page, type PageArgs } from '../support/paging.js';
 import { IntegrationRef, SourceRef } from '../support/refs.js';
-import { attempt } from '../support/userErrors.js';
 
 const ABOUT_DIFF = `as a unified diff of their YAML. Null when more than ${MOST_CHANGED_LINES} lines differ.`;
 
@@ -46,23 +46,26 @@ export const RevisionRef = builder.objectRef<Revision>('Revision').implement({
   }),
 });
 
-const RevisionConnection = connectionOf<Revision>(RevisionRef);
-
-async function revisionsOf({ id, row }: Source | Integration, args: PageArgs, api: Context): Promise<Page<Revision>> {
+async function revisionsOf(
+  { id, row }: Source | Integration,
+  args: PageArgs,
+  { api }: { api: Context },
+): Promise<Page<Revision>> {
   const below = Math.min(afterNumber(args) ?? Infinity, row.revision + 1);
   const revisions = await listRevisions(api.app.store.sql, id, below, pageSize(args) + 1);
   for (const { definition } of revisions) api.spend(0, definition.length);
   return pageOf(api, args, revisions, ({ number }) => number);
 }
 
-const REVISIONS = { type: RevisionConnection, description: 'Every change to it, newest first.' };
+const REVISIONS = {
+  type: connectionOf(RevisionRef),
+  description: 'Every change to it, newest first.',
+  args: pageArgs,
+  resolve: revisionsOf,
+};
 
-builder.objectField(SourceRef, 'revisions', (t) =>
-  t.field({ ...REVISIONS, args: pageArgs(t.arg), resolve: (source, args, { api }) => revisionsOf(source, args, api) }),
-);
-builder.objectField(IntegrationRef, 'revisions', (t) =>
-  t.field({ ...REVISIONS, args: pageArgs(t.arg), resolve: (item, args, { api }) => revisionsOf(item, args, api) }),
-);
+builder.objectField(SourceRef, 'revisions', (t) => t.field(REVISIONS));
+builder.objectField(IntegrationRef, 'revisions', (t) => t.field(REVISIONS));
 
 const Comparison = builder.objectRef<{ from: Revision; to: Revision }>('RevisionComparison').implement({
   description: 'Two revisions of one source or integration.',
@@ -120,25 +123,22 @@ const IntegrationInput = builder.inputType('RollBackIntegrationInput', {
   }),
 });
 
-builder.mutationFields((t) => ({
-  rollBackEventSource: t.field({
-    type: SourcePayload,
-    description: "Restores a source's filters and enrichment, as a new revision. Its other settings stay as they are.",
-    args: { input: t.arg({ type: SourceInput, required: true, description: 'What to restore.' }) },
-    resolve: (_, { input: { sourceId, revision, expectedRevision } }, { api: { app, author } }) =>
-      attempt(async () => ({
-        eventSource: await rollBackSource(app, { author, expectedRevision }, sourceId, revision),
-      })),
+addMutation('rollBackEventSource', {
+  type: SourcePayload,
+  description: "Restores a source's filters and enrichment, as a new revision. Its other settings stay as they are.",
+  input: { type: SourceInput, description: 'What to restore.' },
+  run: async ({ sourceId, revision, expectedRevision }, { app, author }) => ({
+    eventSource: await rollBackSource(app, { author, expectedRevision }, sourceId, revision),
   }),
-  rollBackIntegration: t.field({
-    type: IntegrationPayload,
-    description:
-      "Restores an integration's filters, steps, guards and blueprint parameters, as a new revision. " +
-      'Its sources, destination and delivery options stay as they are.',
-    args: { input: t.arg({ type: IntegrationInput, required: true, description: 'What to restore.' }) },
-    resolve: (_, { input: { integrationId, revision, expectedRevision } }, { api: { app, author } }) =>
-      attempt(async () => ({
-        integration: await rollBackIntegration(app, { author, expectedRevision }, integrationId, revision),
-      })),
+});
+
+addMutation('rollBackIntegration', {
+  type: IntegrationPayload,
+  description:
+    "Restores an integration's filters, steps, guards and blueprint parameters, as a new revision. " +
+    'Its sources, destination and delivery options stay as they are.',
+  input: { type: IntegrationInput, description: 'What to restore.' },
+  run: async ({ integrationId, revision, expectedRevision }, { app, author }) => ({
+    integration: await rollBackIntegration(app, { author, expectedRevision }, integrationId, revision),
   }),
-}));
+});

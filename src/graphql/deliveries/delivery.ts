@@ -1,32 +1,27 @@
 import { discardDeliveries, releaseDeliveries, retryDeliveries } from '../../actions/deliveries/deliveries.js';
-import { checkHeldBy, numberFrom, requireIntegration } from '../../actions/lookup.js';
+import { checkHeldBy, numberFrom, referredTo, requireIntegration } from '../../actions/lookup.js';
 import { isList, RUNNING_STATES, STATES_BY_STATUS, type DeliveryState } from '../../model/delivery.js';
-import type { Integration } from '../../pipeline/catalog/resources.js';
 import { heldUntil } from '../../pipeline/guard/admission.js';
 import { eventIdsOfParts, listDeliveries } from '../../store/tables/deliveries.js';
 import { builder } from '../support/builder.js';
+import { enumOf } from '../support/enums.js';
+import { addMutation } from '../support/operations.js';
 import { afterNumber, connectionOf, pageArgs, pageOf, pageSize, type PageArgs } from '../support/paging.js';
 import { ActivityRef, DeliveryRef, EventRef, IntegrationRef } from '../support/refs.js';
-import { allow } from '../support/roles.js';
-import { attempt, resultType } from '../support/userErrors.js';
+import { resultType } from '../support/userErrors.js';
 
-const Status = builder.enumType('DeliveryStatus', {
-  description: 'Where a delivery stands.',
-  values: {
-    PENDING: { description: 'Waiting to be sent, or to be acknowledged.' },
-    HELD: { description: 'Stopped by a guard. It can be released or discarded.' },
-    DELIVERED: { description: 'The destination took it.' },
-    FAILED: { description: 'Given up, or a step failed. It can be retried or discarded.' },
-    DISCARDED: { description: 'Ended without being sent.' },
-  },
+type Status = keyof typeof STATES_BY_STATUS;
+
+const Status = enumOf<Status>('DeliveryStatus', 'Where a delivery stands.', {
+  pending: 'Waiting to be sent, or to be acknowledged.',
+  held: 'Stopped by a guard. It can be released or discarded.',
+  delivered: 'The destination took it.',
+  failed: 'Given up, or a step failed. It can be retried or discarded.',
+  discarded: 'Ended without being sent.',
 });
-type Status = typeof Status.$inferType;
 
-function statesOf(status: Status): readonly DeliveryState[] {
-  return STATES_BY_STATUS[status.toLowerCase() as Lowercase<Status>];
-}
-
-const ALL_STATUSES = Object.keys(STATES_BY_STATUS).map((name) => name.toUpperCase() as Status);
+const ALL_STATUSES = Object.keys(STATES_BY_STATUS) as Status[];
+const statesOf = (status: Status): readonly DeliveryState[] => STATES_BY_STATUS[status];
 
 export const ABOUT_DELIVERY = {
   messageId: 'What the receiver sees as `webhook-id` and `ce-id`. It is the same on every attempt.',
@@ -68,24 +63,21 @@ DeliveryRef.implement({
       nullable: true,
       description:
         'When a pending delivery that is waiting for a retry, a quiet moment or an acknowledgement is next due.',
-      resolve: ({ state, dueAt }) => (statesOf('PENDING').includes(state) && dueAt > 0 ? dueAt : null),
+      resolve: ({ state, dueAt }) => (statesOf('pending').includes(state) && dueAt > 0 ? dueAt : null),
     }),
     attemptCount: t.exposeInt('attempts', { description: 'How many times it has been handed over.' }),
     attempts: t.field({
       type: [ActivityRef],
       description: 'Its last 100 attempts, oldest first.',
       resolve: async ({ id, eventId }, _, { api }) => {
-        const entries = await api.counted(api.load.activityOfEvent.load(eventId));
+        const entries = api.counted(await api.load.activityOfEvent.load(eventId));
         return entries.filter(({ deliveryId, attempt: number }) => deliveryId === id && number !== null).slice(-100);
       },
     }),
     integration: t.field({
       type: IntegrationRef,
       description: 'Whom it is owed to.',
-      resolve: async ({ integrationId }, _, { api: { app } }) => {
-        if (!app.catalog.integrations.withId(integrationId)) await app.catalog.sync();
-        return app.catalog.integrations.withId(integrationId) as Integration;
-      },
+      resolve: ({ integrationId }, _, { api: { app } }) => referredTo(app, app.catalog.integrations, integrationId),
     }),
     event: t.field({
       type: EventRef,
@@ -103,7 +95,7 @@ DeliveryRef.implement({
       description: 'Every event that it carries: more than one only with debounce or a batch.',
       resolve: async (delivery, _, { api }) => {
         const { id, eventId } = delivery;
-        const ids = isList(delivery) ? await api.counted(eventIdsOfParts(api.app.store.sql, id)) : [eventId];
+        const ids = isList(delivery) ? api.counted(await eventIdsOfParts(api.app.store.sql, id)) : [eventId];
         return (await Promise.all(ids.map((each) => api.load.event.load(each)))).filter((event) => event !== null);
       },
     }),
@@ -124,18 +116,16 @@ function positionAfter({ after }: PageArgs): number | null {
   return after?.startsWith('-') ? -numberFrom(after.slice(1), 'a cursor', ['after']) : afterNumber({ after });
 }
 
-const DeliveryConnection = connectionOf(DeliveryRef);
-
 builder.queryFields((t) => ({
   deliveries: t.field({
-    type: DeliveryConnection,
+    type: connectionOf(DeliveryRef),
     description: 'Deliveries, the most recently queued first.',
     args: {
       integrationId: t.arg.id({ description: 'Only this integration, by id or name.' }),
       statuses: t.arg({ type: [Status], description: 'Only these. Left out or empty: all.' }),
       heldBy: t.arg.string({ description: 'Only those that this guard holds, such as `approval`.' }),
       running: t.arg.boolean({ description: 'With true, only those whose run has not ended.' }),
-      ...pageArgs(t.arg),
+      ...pageArgs,
     },
     resolve: async (_, args, { api }) => {
       const integrationId =
@@ -175,33 +165,30 @@ const CountPayload = resultType<{ count: number }>('DeliveriesPayload', 'The res
   count: t.int({ description: 'How many were acted on.', resolve: ({ count }) => count ?? 0 }),
 }));
 
-builder.mutationFields((t) => {
-  const bulk = (action: typeof retryDeliveries, description: string) =>
-    t.field({
-      type: CountPayload,
-      description: `${description} An operate key may.`,
-      extensions: allow('operate'),
-      args: { input: t.arg({ type: SelectionInput, required: true, description: 'The deliveries.' }) },
-      resolve: (_, { input }, { api: { app, author } }) =>
-        attempt(async () => ({
-          count: await action(app, author, {
-            ...input,
-            states: input.statuses?.length ? input.statuses.flatMap(statesOf) : null,
-          }),
-        })),
-    });
-  return {
-    releaseDeliveries: bulk(
-      releaseDeliveries,
-      'Overrules the guard that holds each, for one run. Every other guard still applies.',
-    ),
-    retryDeliveries: bulk(
-      retryDeliveries,
-      'Sends failed deliveries again. Where a step failed, the current steps run anew. Chosen by id or by status, a pending one that is backing off is tried now.',
-    ),
-    discardDeliveries: bulk(
-      discardDeliveries,
-      'Ends pending, held or failed deliveries. One that is running is cancelled.',
-    ),
-  };
-});
+function addBulkAction(name: string, action: typeof retryDeliveries, description: string): void {
+  addMutation(name, {
+    type: CountPayload,
+    description: `${description} An operate key may.`,
+    role: 'operate',
+    input: { type: SelectionInput, description: 'The deliveries.' },
+    run: async ({ statuses, ...selection }, { app, author }) => ({
+      count: await action(app, author, { ...selection, states: statuses?.length ? statuses.flatMap(statesOf) : null }),
+    }),
+  });
+}
+
+addBulkAction(
+  'releaseDeliveries',
+  releaseDeliveries,
+  'Overrules the guard that holds each, for one run. Every other guard still applies.',
+);
+addBulkAction(
+  'retryDeliveries',
+  retryDeliveries,
+  'Sends failed deliveries again. Where a step failed, the current steps run anew. Chosen by id or by status, a pending one that is backing off is tried now.',
+);
+addBulkAction(
+  'discardDeliveries',
+  discardDeliveries,
+  'Ends pending, held or failed deliveries. One that is running is cancelled.',
+);

@@ -4,12 +4,12 @@ import { mayActOn, type Principal } from '../../model/access.js';
 import { BATCH_TYPE } from '../../model/batch.js';
 import type { Delivery } from '../../model/delivery.js';
 import { SECOND } from '../../model/duration.js';
-import { LIMITS } from '../../model/limits.js';
 import type { Offer } from '../../pipeline/deliver/consumers.js';
 import { ABOUT_INTEGRATION_ID } from '../integrations/integrationMutations.js';
 import { builder } from '../support/builder.js';
 import type { App } from '../support/context.js';
-import { apiError, limitError } from '../support/errors.js';
+import { apiError } from '../support/errors.js';
+import { checkedCount } from '../support/paging.js';
 import { allow } from '../support/roles.js';
 import { ABOUT_DELIVERY } from './delivery.js';
 
@@ -82,9 +82,7 @@ builder.subscriptionField('deliveries', (t) =>
     },
     subscribe: (_, { integrationId, maxUnacknowledged }, { api: { app, principal } }) => {
       const id = ownIntegration(app, principal, integrationId);
-      const window = maxUnacknowledged ?? 1;
-      if (window < 1 || window > LIMITS.pageSize)
-        throw limitError(`maxUnacknowledged must be from 1 to ${LIMITS.pageSize}.`);
+      const window = checkedCount(maxUnacknowledged ?? 1, 'maxUnacknowledged');
       return app.streams.open(principal, (signal) => app.deliveryWorkers.consume(id, window, signal), {
         sizeOf: ({ message }) => message.body.text.length,
       });

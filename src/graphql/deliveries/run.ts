@@ -1,4 +1,3 @@
-import type { InputFieldBuilder } from '@pothos/core';
 import { endRun, extendRun, type Extension, type RunClaim } from '../../actions/deliveries/answers.js';
 import { numberFrom } from '../../actions/lookup.js';
 import { mayActOn, type Principal } from '../../model/access.js';
@@ -7,24 +6,19 @@ import { InputError } from '../../model/errors.js';
 import { fromMillionths } from '../../model/money.js';
 import { readReport } from '../../model/report.js';
 import { optionsOf } from '../../pipeline/deliver/options.js';
-import { builder } from '../support/builder.js';
+import { builder, type InputFields } from '../support/builder.js';
+import { enumOf } from '../support/enums.js';
+import { addMutation } from '../support/operations.js';
 import { DeliveryRef } from '../support/refs.js';
-import { allow } from '../support/roles.js';
-import { attempt, Outcome, resultType, type SchemaTypes } from '../support/userErrors.js';
+import { Outcome, resultType } from '../support/userErrors.js';
 import { ABOUT_DEADLINE, ABOUT_TIME_LEFT, secondsUntil } from './pull.js';
 
-const RunStatus = builder.enumType('RunStatus', {
-  description: 'How a run stands.',
-  values: {
-    RUNNING: {
-      value: 'running',
-      description: 'It has not ended. If its delivery is discarded, it has been told to stop.',
-    },
-    SUCCEEDED: { value: 'succeeded', description: 'The consumer did the work.' },
-    FAILED: { value: 'failed', description: 'The consumer, or the way to it, failed.' },
-    CANCELLED: { value: 'cancelled', description: 'Its delivery was discarded while it ran.' },
-    TIMED_OUT: { value: 'timed-out', description: 'No answer came in time.' },
-  } as const satisfies Record<string, { value: Run['status']; description: string }>,
+const RunStatus = enumOf<Run['status']>('RunStatus', 'How a run stands.', {
+  running: 'It has not ended. If its delivery is discarded, it has been told to stop.',
+  succeeded: 'The consumer did the work.',
+  failed: 'The consumer, or the way to it, failed.',
+  cancelled: 'Its delivery was discarded while it ran.',
+  'timed-out': 'No answer came in time.',
 });
 
 const ABOUT = {
@@ -55,7 +49,7 @@ builder.objectField(DeliveryRef, 'runs', (t) =>
     type: [RunRef],
     description: 'Its runs, oldest first.',
     resolve: async ({ id, state, attempts, startedAt }, _, { api }): Promise<Run[]> => {
-      const ended = await api.counted(api.load.runsOfDelivery.load(id));
+      const ended = api.counted(await api.load.runsOfDelivery.load(id));
       // It may have ended since the delivery was read.
       if (!RUNNING_STATES.includes(state) || ended.at(-1)?.attempt === attempts) return ended;
       return [
@@ -66,14 +60,14 @@ builder.objectField(DeliveryRef, 'runs', (t) =>
   }),
 );
 
-const whichRun = (t: InputFieldBuilder<SchemaTypes, 'InputObject'>) => ({
+const whichRun = (t: InputFields) => ({
   deliveryId: t.id({ required: true, description: "The offer's `id`." }),
   attempt: t.int({
     description: "The offer's `attempt`, so that a late answer cannot end a later run. Left out: the latest.",
   }),
 });
 
-const retryField = (t: InputFieldBuilder<SchemaTypes, 'InputObject'>) =>
+const retryField = (t: InputFields) =>
   t.boolean({
     defaultValue: true,
     description: 'After a failure, whether to offer it again after a wait. If not, it fails at once.',
@@ -124,57 +118,40 @@ function claimOf(principal: Principal, input: { deliveryId: string; attempt?: nu
   };
 }
 
-builder.mutationFields((t) => {
-  const which = { input: t.arg({ type: IdInput, required: true, description: 'The delivery.' }) };
-  const extensions = allow('consume');
-  return {
-    reportRun: t.field({
-      type: Outcome,
-      description: 'Ends a run, with its cost, link and summary. It is safe to repeat. A consume key may call it.',
-      extensions,
-      args: { input: t.arg({ type: ReportInput, required: true, description: 'The run, and how it ended.' }) },
-      resolve: (_, { input }, { api: { app, principal } }) =>
-        attempt(() =>
-          endRun(app, claimOf(principal, input), {
-            ...input,
-            succeeded: input.succeeded ?? true,
-            report: readReport(input),
-          }),
-        ),
-    }),
-    acknowledgeDelivery: t.field({
-      type: Outcome,
-      description: 'Marks an offered delivery as done. It is safe to repeat. A consume key may call it.',
-      extensions,
-      args: which,
-      resolve: (_, { input }, { api: { app, principal } }) =>
-        attempt(() => endRun(app, claimOf(principal, input), { succeeded: true })),
-    }),
-    rejectDelivery: t.field({
-      type: Outcome,
-      description: 'Gives an offered delivery back as a failed run. A consume key may call it.',
-      extensions,
-      args: { input: t.arg({ type: RejectInput, required: true, description: 'The delivery and the reason.' }) },
-      resolve: (_, { input }, { api: { app, principal } }) =>
-        attempt(() =>
-          endRun(app, claimOf(principal, input), {
-            succeeded: false,
-            retry: input.retry,
-            reason: input.reason ?? 'The consumer rejected it.',
-          }),
-        ),
-    }),
-    extendDelivery: t.field({
-      type: ExtendPayload,
-      description: 'Starts the time to acknowledge again, for work that takes long. A consume key may call it.',
-      extensions,
-      args: which,
-      resolve: (_, { input }, { api: { app, principal } }) =>
-        attempt(async () => {
-          const extension = await extendRun(app, claimOf(principal, input));
-          if (extension.deadline !== null || extension.cancelled) return extension;
-          throw new InputError(`Delivery ${input.deliveryId} is no longer on offer.`, ['deliveryId']);
-        }),
-    }),
-  };
+addMutation('reportRun', {
+  type: Outcome,
+  description: 'Ends a run, with its cost, link and summary. It is safe to repeat. A consume key may call it.',
+  role: 'consume',
+  input: { type: ReportInput, description: 'The run, and how it ended.' },
+  run: (input, { app, principal }) =>
+    endRun(app, claimOf(principal, input), { ...input, succeeded: input.succeeded ?? true, report: readReport(input) }),
+});
+
+addMutation('acknowledgeDelivery', {
+  type: Outcome,
+  description: 'Marks an offered delivery as done. It is safe to repeat. A consume key may call it.',
+  role: 'consume',
+  input: { type: IdInput, description: 'The delivery.' },
+  run: (input, { app, principal }) => endRun(app, claimOf(principal, input), { succeeded: true }),
+});
+
+addMutation('rejectDelivery', {
+  type: Outcome,
+  description: 'Gives an offered delivery back as a failed run. A consume key may call it.',
+  role: 'consume',
+  input: { type: RejectInput, description: 'The delivery and the reason.' },
+  run: ({ retry, reason, ...run }, { app, principal }) =>
+    endRun(app, claimOf(principal, run), { succeeded: false, retry, reason: reason ?? 'The consumer rejected it.' }),
+});
+
+addMutation('extendDelivery', {
+  type: ExtendPayload,
+  description: 'Starts the time to acknowledge again, for work that takes long. A consume key may call it.',
+  role: 'consume',
+  input: { type: IdInput, description: 'The delivery.' },
+  run: async (input, { app, principal }) => {
+    const extension = await extendRun(app, claimOf(principal, input));
+    if (extension.deadline !== null || extension.cancelled) return extension;
+    throw new InputError(`Delivery ${input.deliveryId} is no longer on offer.`, ['deliveryId']);
+  },
 });

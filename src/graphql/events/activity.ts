@@ -3,31 +3,29 @@ import type { Activity, ActivityType as Type } from '../../model/activity.js';
 import type { EventRecord } from '../../model/event.js';
 import { builder } from '../support/builder.js';
 import type { Context } from '../support/context.js';
+import { enumOf } from '../support/enums.js';
 import { afterNumber, connectionOf, pageArgs, pageOfSearch } from '../support/paging.js';
 import { ActivityRef, DeliveryRef, EventRef, IntegrationRef, SourceRef } from '../support/refs.js';
 import { ABOUT_SEARCH, ABOUT_SHORT_PAGES, searchOf, sourceWithId } from './event.js';
 
-export const ActivityType = builder.enumType('ActivityType', {
-  description: 'What an activity entry records.',
-  values: {
-    EVENT_ALLOWED: { description: "An event passed its source's filters." },
-    EVENT_PRE_FILTERED: { description: "An event was blocked by its source's filters." },
-    EVENT_FAILED: { description: 'Deciding an event threw an error. Replay it to try again.' },
-    DELIVERY_SUCCEEDED: { description: 'A destination took a delivery.' },
-    DELIVERY_ATTEMPT_FAILED: { description: 'An attempt failed, and the delivery will be tried again.' },
-    DELIVERY_FAILED: { description: 'A delivery was given up, or a step failed. It can be retried.' },
-    DELIVERY_HELD: { description: 'A guard stopped a delivery.' },
-    DELIVERY_REQUEUED: { description: 'A held or failed delivery rejoined its queue.' },
-    DELIVERY_DISCARDED: { description: 'A delivery was ended unsent, or its run was told to stop.' },
-    INTEGRATION_PAUSED: { description: 'A destination answered 410, so its integration was disabled.' },
-    POLL_FAILED: { description: "A source's polling began to fail, or fails in a new way." },
-    POLL_RECOVERED: { description: "A source's polling works again." },
-    DESTINATION_DOWN: { description: 'A destination was found to be down, and is only probed until it is back.' },
-    RUN_STARTED: { description: 'A consumer that reports later was handed a delivery.' },
-    RUN_CANCELLED: { description: 'The run of a delivery that was discarded has ended.' },
-    DATA_ERASED: { description: 'An erasure was asked for, or has emptied or changed some events.' },
-    RUN_REPORTED: { description: 'A run that had ended has since reported its cost, link or summary.' },
-  } satisfies Record<Type, unknown>,
+export const ActivityType = enumOf<Type>('ActivityType', 'What an activity entry records.', {
+  EVENT_ALLOWED: "An event passed its source's filters.",
+  EVENT_PRE_FILTERED: "An event was blocked by its source's filters.",
+  EVENT_FAILED: 'Deciding an event threw an error. Replay it to try again.',
+  DELIVERY_SUCCEEDED: 'A destination took a delivery.',
+  DELIVERY_ATTEMPT_FAILED: 'An attempt failed, and the delivery will be tried again.',
+  DELIVERY_FAILED: 'A delivery was given up, or a step failed. It can be retried.',
+  DELIVERY_HELD: 'A guard stopped a delivery.',
+  DELIVERY_REQUEUED: 'A held or failed delivery rejoined its queue.',
+  DELIVERY_DISCARDED: 'A delivery was ended unsent, or its run was told to stop.',
+  INTEGRATION_PAUSED: 'A destination answered 410, so its integration was disabled.',
+  POLL_FAILED: "A source's polling began to fail, or fails in a new way.",
+  POLL_RECOVERED: "A source's polling works again.",
+  DESTINATION_DOWN: 'A destination was found to be down, and is only probed until it is back.',
+  RUN_STARTED: 'A consumer that reports later was handed a delivery.',
+  RUN_CANCELLED: 'The run of a delivery that was discarded has ended.',
+  DATA_ERASED: 'An erasure was asked for, or has emptied or changed some events.',
+  RUN_REPORTED: 'A run that had ended has since reported its cost, link or summary.',
 });
 
 function eventOf({ event, eventId }: Activity, api: Context): EventRecord | null | Promise<EventRecord | null> {
@@ -109,17 +107,15 @@ async function filterOf(
   return { ...(await searchOf(api, args)), types: args.types?.length ? args.types : null };
 }
 
-const ActivityConnection = connectionOf(ActivityRef);
-
 builder.queryField('activity', (t) =>
   t.field({
-    type: ActivityConnection,
+    type: connectionOf(ActivityRef),
     description: `The activity log, newest first. ${ABOUT_SHORT_PAGES}`,
     args: {
       ...filterArgs,
       since: t.arg({ type: 'DateTime', description: 'Only entries logged at or after this time.' }),
       until: t.arg({ type: 'DateTime', description: 'Only entries logged before this time.' }),
-      ...pageArgs(t.arg),
+      ...pageArgs,
     },
     resolve: async (_, args, { api }) => {
       const filter = await filterOf(api, args);

@@ -4,7 +4,8 @@ import { InputError } from '../../model/errors.js';
 import { requestErasure } from '../../pipeline/erase/eraser.js';
 import { findErasure, latestErasures } from '../../store/tables/erasures.js';
 import { builder } from '../support/builder.js';
-import { attempt, resultType } from '../support/userErrors.js';
+import { addMutation } from '../support/operations.js';
+import { resultType } from '../support/userErrors.js';
 
 const LISTED = 100;
 const LONGEST_ID = 500;
@@ -52,16 +53,13 @@ const Result = resultType<{ erasure: Erasure }>('ForgetUserPayload', 'The result
   erasure: t.expose('erasure', { type: ErasureRef, nullable: true, description: 'Ask `erasure` for its progress.' }),
 }));
 
-builder.mutationField('forgetUser', (t) =>
-  t.field({
-    type: Result,
-    description: "Starts to erase a person's traits, events and delivery bodies on every source. It cannot be undone.",
-    args: { input: t.arg({ type: Input, required: true, description: 'The person.' }) },
-    resolve: (_, { input: { userId } }, { api }) =>
-      attempt(async () => {
-        if (userId.trim() === '' || userId.length > LONGEST_ID || userId.includes('\0'))
-          throw new InputError(`Expected an id of 1 to ${LONGEST_ID} characters.`, ['userId']);
-        return { erasure: await requestErasure(api.app, api.author, userId) };
-      }),
-  }),
-);
+addMutation('forgetUser', {
+  type: Result,
+  description: "Starts to erase a person's traits, events and delivery bodies on every source. It cannot be undone.",
+  input: { type: Input, description: 'The person.' },
+  run: async ({ userId }, { app, author }) => {
+    if (userId.trim() === '' || userId.length > LONGEST_ID || userId.includes('\0'))
+      throw new InputError(`Expected an id of 1 to ${LONGEST_ID} characters.`, ['userId']);
+    return { erasure: await requestErasure(app, author, userId) };
+  },
+});

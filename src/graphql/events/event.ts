@@ -1,6 +1,6 @@
 import { searchEvents, type EventSearch } from '../../actions/insight/search.js';
 import { readSearch } from '../../actions/insight/searchText.js';
-import { numberFrom, requireSource } from '../../actions/lookup.js';
+import { numberFrom, referredTo, requireSource } from '../../actions/lookup.js';
 import { parseNewCondition } from '../../filters/language/checkFields.js';
 import { DECISION_TYPES } from '../../model/activity.js';
 import type { EventRecord } from '../../model/event.js';
@@ -35,9 +35,8 @@ export async function searchOf(
   };
 }
 
-/** A source that a stored row refers to. On a replica the row can arrive a moment before the source does. */
-export function sourceWithId({ app: { catalog } }: Context, id: number): Source | Promise<Source> {
-  return catalog.sources.withId(id) ?? catalog.sync().then(() => catalog.sources.withId(id) as Source);
+export function sourceWithId({ app }: Context, id: number): Source | Promise<Source> {
+  return referredTo(app, app.catalog.sources, id);
 }
 
 EventRef.implement({
@@ -80,12 +79,12 @@ EventRef.implement({
     activity: t.field({
       type: [ActivityRef],
       description: 'Everything logged about it, oldest first.',
-      resolve: ({ id }, _, { api }) => api.counted(api.load.activityOfEvent.load(id)),
+      resolve: async ({ id }, _, { api }) => api.counted(await api.load.activityOfEvent.load(id)),
     }),
     deliveries: t.field({
       type: [DeliveryRef],
       description: 'The deliveries that carry it, oldest first.',
-      resolve: ({ id }, _, { api }) => api.counted(api.load.deliveriesOfEvent.load(id)),
+      resolve: async ({ id }, _, { api }) => api.counted(await api.load.deliveriesOfEvent.load(id)),
     }),
   }),
 });
@@ -112,7 +111,7 @@ builder.queryFields((t) => ({
       condition: t.arg({ type: 'JSON', description: 'Only events that meet this condition.' }),
       since: t.arg({ type: 'DateTime', description: 'Only events received at or after this time.' }),
       until: t.arg({ type: 'DateTime', description: 'Only events received before this time.' }),
-      ...pageArgs(t.arg),
+      ...pageArgs,
     },
     resolve: async (_, args, { api }) =>
       pageOfEvents(api, { ...(await searchOf(api, args)), eventTypes: args.eventTypes }, args),

@@ -22,7 +22,7 @@ const IssueStoryRef = builder.objectRef<IssueStory>('IssueStory').implement({
     events: t.field({
       type: EventConnection,
       description: 'Newest first. Each has its verdict and reasons in `explanation`, and holds and runs in `activity`.',
-      args: pageArgs(t.arg),
+      args: pageArgs,
       resolve: ({ ref, search }, args, { api }) => pageOfEvents(api, { issueRef: ref, search }, args),
     }),
   }),

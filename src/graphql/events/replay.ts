@@ -1,8 +1,8 @@
 import { replayEvents, type ReplayCounts } from '../../actions/deliveries/replay.js';
 import { LIMITS } from '../../model/limits.js';
 import { builder } from '../support/builder.js';
-import { allow } from '../support/roles.js';
-import { attempt, resultType } from '../support/userErrors.js';
+import { addMutation } from '../support/operations.js';
+import { resultType } from '../support/userErrors.js';
 
 const ReplayInput = builder.inputType('ReplayEventsInput', {
   description: 'The events to decide again: either `eventIds`, or `sourceId` with an optional time range.',
@@ -40,13 +40,11 @@ const ReplayPayload = resultType<ReplayCounts>('ReplayEventsPayload', 'What a re
   ),
 );
 
-builder.mutationField('replayEvents', (t) =>
-  t.field({
-    type: ReplayPayload,
-    description:
-      'Decides stored events again under the saved rules. Earlier decisions stay in the log. An operate key may.',
-    extensions: allow('operate'),
-    args: { input: t.arg({ type: ReplayInput, required: true, description: 'The events, and how to replay them.' }) },
-    resolve: (_, { input }, { api }) => attempt(() => replayEvents(api.app, api.author, input)),
-  }),
-);
+addMutation('replayEvents', {
+  type: ReplayPayload,
+  description:
+    'Decides stored events again under the saved rules. Earlier decisions stay in the log. An operate key may.',
+  role: 'operate',
+  input: { type: ReplayInput, description: 'The events, and how to replay them.' },
+  run: (input, { app, author }) => replayEvents(app, author, input),
+});

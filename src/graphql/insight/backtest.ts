@@ -5,6 +5,7 @@ import { checkPeriod } from '../../actions/period.js';
 import type { RuleHit } from '../../filters/explain/ruleHits.js';
 import { builder } from '../support/builder.js';
 import { Context } from '../support/context.js';
+import { enumOf } from '../support/enums.js';
 import { afterNumber, connectionOf, pageOf, pageSize } from '../support/paging.js';
 import { EventRef } from '../support/refs.js';
 import { attempt, resultType, type Attempted } from '../support/userErrors.js';
@@ -12,12 +13,9 @@ import { CallEstimateRef } from './callEstimate.js';
 import { draftFields, draftInput } from './draft.js';
 import { WarningRef } from './lint.js';
 
-const Baseline = builder.enumType('BacktestBaseline', {
-  description: 'What a backtest compares with.',
-  values: {
-    SAVED: { description: 'What the saved rules make of each event. The difference is the effect of your edit alone.' },
-    RECORDED: { description: "Each event's latest decision. For source filters only." },
-  },
+const Baseline = enumOf('BacktestBaseline', 'What a backtest compares with.', {
+  saved: 'What the saved rules make of each event. The difference is the effect of your edit alone.',
+  recorded: "Each event's latest decision. For source filters only.",
 });
 
 const BacktestInput = builder.inputType('BacktestInput', {
@@ -125,7 +123,7 @@ async function* results({ app }: Context, input: Input, signal?: AbortSignal): A
       backtest: new Backtest(app, draftOf(app, draftInput(input)), {
         since: input.since,
         until: input.until,
-        recorded: input.baseline === 'RECORDED',
+        recorded: input.baseline === 'recorded',
         keep: pageSize(input) + 1,
         below: {
           newlyBlocked: afterNumber({ after: input.newlyBlockedAfter }),
@@ -148,9 +146,7 @@ builder.queryField('backtest', (t) =>
     type: ResultRef,
     description: `${ABOUT} For progress, use the subscription.`,
     args,
-    resolve: async (_, { input }, { api, ...context }) => {
-      // Over HTTP, Yoga adds the request, whose signal aborts when the client hangs up.
-      const { request } = context as { request?: Request };
+    resolve: async (_, { input }, { api, request }) => {
       const release = reserveBacktest(api.app);
       try {
         let last: Result = { userErrors: [] };

@@ -1,13 +1,11 @@
 import type { CallEstimate, Cost } from '../../actions/insight/callCounter.js';
 import type { HoldTotal } from '../../pipeline/guard/simulation.js';
 import { builder } from '../support/builder.js';
+import { enumOf } from '../support/enums.js';
 
-const CostBasisRef = builder.enumType('CostBasis', {
-  description: 'Where the cost of one run is taken from.',
-  values: {
-    REPORTED: { value: 'reported', description: "The average that the saved integration's latest runs reported." },
-    ESTIMATE: { value: 'estimate', description: 'The `estimate` of its spending limit.' },
-  } as const,
+const CostBasisRef = enumOf('CostBasis', 'Where the cost of one run is taken from.', {
+  reported: "The average that the saved integration's latest runs reported.",
+  estimate: 'The `estimate` of its spending limit.',
 });
 
 const CostRef = builder.objectRef<Cost>('CostEstimate').implement({

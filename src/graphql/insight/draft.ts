@@ -1,13 +1,13 @@
-import type { InputFieldBuilder, InputFieldRef } from '@pothos/core';
+import type { InputFieldRef } from '@pothos/core';
 import type { DraftInput } from '../../actions/insight/draft.js';
 import { IntegrationChangesInput, IntegrationInput, integrationPatch } from '../integrations/integrationMutations.js';
 import { FiltersInput } from '../sources/filters.js';
-import type { SchemaTypes } from '../support/userErrors.js';
+import type { InputFields, SchemaTypes } from '../support/builder.js';
 
 type DraftFields = { [Key in keyof DraftInput]-?: InputFieldRef<SchemaTypes, DraftInput[Key]> };
 
 /** The input fields that name rules to try: those of a source, or those of an integration. */
-export const draftFields = (t: InputFieldBuilder<SchemaTypes, 'InputObject'>): DraftFields => ({
+export const draftFields = (t: InputFields): DraftFields => ({
   sourceId: t.id({ description: 'For source filters: the source, by id or name.' }),
   filters: t.field({
     type: FiltersInput,

@@ -6,7 +6,8 @@ import { Payload } from '../../model/payload.js';
 import { RequestRef } from '../deliveries/request.js';
 import { FiltersInput } from '../sources/filters.js';
 import { builder } from '../support/builder.js';
-import { attempt, resultType } from '../support/userErrors.js';
+import { addQuery } from '../support/operations.js';
+import { resultType } from '../support/userErrors.js';
 import { ABOUT_TRACE, RuleTraceRef, TraceRef } from './trace.js';
 
 const EvaluateInput = builder.inputType('EvaluateInput', {
@@ -69,28 +70,21 @@ function attributesOf(given: Json | undefined): Attributes | null {
   throw new InputError('Expected an object whose values are all text.', ['attributes']);
 }
 
-builder.queryField('evaluate', (t) =>
-  t.field({
-    type: EvaluationRef,
-    description: 'Runs rules on one sample event, in the order filters, condition, steps. Stores nothing.',
-    args: { input: t.arg({ type: EvaluateInput, required: true, description: 'The sample and the rules.' }) },
-    resolve: (_, { input }, { api }) => {
-      const { eventType, payload = null, source, issueRef = null } = input;
-      return attempt(() =>
-        evaluate(
-          {
-            id: input.eventId ?? 0,
-            occurredAt: input.occurredAt ?? Date.now(),
-            eventType,
-            source: source ?? '',
-            issueRef,
-            attributes: attributesOf(input.attributes),
-            payload: Payload.of(payload),
-          },
-          input,
-          api.app.catalog.sources.named(source ?? '')?.definition,
-        ),
-      );
-    },
-  }),
-);
+addQuery('evaluate', {
+  type: EvaluationRef,
+  description: 'Runs rules on one sample event, in the order filters, condition, steps. Stores nothing.',
+  input: { type: EvaluateInput, description: 'The sample and the rules.' },
+  run: (input, { app }) => {
+    const { eventType, payload = null, issueRef = null } = input;
+    const sample = {
+      id: input.eventId ?? 0,
+      occurredAt: input.occurredAt ?? Date.now(),
+      eventType,
+      source: input.source ?? '',
+      issueRef,
+      attributes: attributesOf(input.attributes),
+      payload: Payload.of(payload),
+    };
+    return evaluate(sample, input, app.catalog.sources.named(sample.source)?.definition);
+  },
+});

@@ -1,31 +1,26 @@
 import { Explanation, type IntegrationOutcome, type Stage } from '../../actions/insight/explain.js';
 import { requireIntegration } from '../../actions/lookup.js';
-import type { RuleTrace } from '../../filters/explain/explain.js';
-import type { RuleList } from '../../filters/language/sourceFilters.js';
 import { DECISION_TYPES } from '../../model/activity.js';
 import { InputError } from '../../model/errors.js';
 import { RevisionRef } from '../config/revision.js';
 import { ABOUT_INTEGRATION_ID } from '../integrations/integrationMutations.js';
 import { builder } from '../support/builder.js';
-import type { Context } from '../support/context.js';
+import { enumOf } from '../support/enums.js';
 import { afterNumber, connectionOf, pageArgs, pageOf, pageSize } from '../support/paging.js';
 import { ActivityRef, DeliveryRef, EventRef, IntegrationRef } from '../support/refs.js';
 import { ABOUT_TRACE, RuleTraceRef, TraceRef } from './trace.js';
 
-const StageRef = builder.enumType('Stage', {
-  description: 'Where an event can stop on its way to an integration.',
-  values: {
-    NOT_READING: { value: 'not-reading', description: 'The integration did not exist, or did not read the source.' },
-    ERASED: { value: 'erased', description: 'The event has been erased since, so rules cannot be run on it.' },
-    DECISION_FAILED: { value: 'decision-failed', description: 'Deciding the event threw an error.' },
-    SOURCE_FILTERS: { value: 'source-filters', description: "The source's filters blocked it." },
-    BACKFILL: { value: 'backfill', description: 'It is from before its source was created.' },
-    GLOBAL_FILTER: { value: 'global-filter', description: "It does not meet the integration's global filter." },
-    EVENT_FILTER: { value: 'event-filter', description: 'It does not meet the filter for its type.' },
-    STEP: { value: 'step', description: 'A step dropped it, or failed.' },
-    GUARD: { value: 'guard', description: 'A guard holds its delivery.' },
-    NOT_REPLAYED: { value: 'not-replayed', description: 'The decision is from a replay for another integration.' },
-  } as const satisfies Record<string, { value: Stage; description: string }>,
+const StageRef = enumOf<Stage>('Stage', 'Where an event can stop on its way to an integration.', {
+  'not-reading': 'The integration did not exist, or did not read the source.',
+  erased: 'The event has been erased since, so rules cannot be run on it.',
+  'decision-failed': 'Deciding the event threw an error.',
+  'source-filters': "The source's filters blocked it.",
+  backfill: 'It is from before its source was created.',
+  'global-filter': "It does not meet the integration's global filter.",
+  'event-filter': 'It does not meet the filter for its type.',
+  step: 'A step dropped it, or failed.',
+  guard: 'A guard holds its delivery.',
+  'not-replayed': 'The decision is from a replay for another integration.',
 });
 
 const OutcomeRef = builder.objectRef<IntegrationOutcome>('IntegrationExplanation').implement({
@@ -66,13 +61,6 @@ const OutcomeRef = builder.objectRef<IntegrationOutcome>('IntegrationExplanation
   }),
 });
 
-const OutcomeConnection = connectionOf(OutcomeRef);
-
-function tracesOf({ rules }: Explanation, list: RuleList, api: Context): RuleTrace[] {
-  api.spend(rules[list].length);
-  return rules[list];
-}
-
 const ExplanationRef = builder.objectRef<Explanation>('Explanation').implement({
   description: 'Why an event went on or did not, under the rules that were in force at one decision.',
   fields: (t) => ({
@@ -90,17 +78,17 @@ const ExplanationRef = builder.objectRef<Explanation>('Explanation').implement({
     include: t.field({
       type: [RuleTraceRef],
       description: ABOUT_TRACE.include,
-      resolve: (explanation, _, { api }) => tracesOf(explanation, 'include', api),
+      resolve: ({ rules }, _, { api }) => api.counted(rules.include),
     }),
     exclude: t.field({
       type: [RuleTraceRef],
       description: ABOUT_TRACE.exclude,
-      resolve: (explanation, _, { api }) => tracesOf(explanation, 'exclude', api),
+      resolve: ({ rules }, _, { api }) => api.counted(rules.exclude),
     }),
     integrations: t.field({
-      type: OutcomeConnection,
+      type: connectionOf(OutcomeRef),
       description: 'Each integration that read the source at the decision, oldest first, also if deleted since.',
-      args: pageArgs(t.arg),
+      args: pageArgs,
       resolve: async (explanation, args, { api }) => {
         const outcomes = await explanation.integrations(afterNumber(args) ?? 0, pageSize(args) + 1);
         return pageOf(api, args, outcomes, ({ integration }) => integration.id);

@@ -6,18 +6,17 @@ import { IntegrationPayload, KeyPayload } from '../integrations/integrationMutat
 import { SourcePayload } from '../sources/sourceMutations.js';
 import { builder } from '../support/builder.js';
 import type { Context } from '../support/context.js';
-import { attempt, resultType } from '../support/userErrors.js';
+import { enumOf } from '../support/enums.js';
+import { addQuery } from '../support/operations.js';
+import { resultType } from '../support/userErrors.js';
 import { draftFields, draftInput } from './draft.js';
 
-const WarningKindRef = builder.enumType('WarningKind', {
-  description: 'The mistakes that lint looks for.',
-  values: {
-    UNRESOLVED_PATH: { value: 'unresolved-path', description: 'No sampled event has the field.' },
-    WRONG_TYPE: { value: 'wrong-type', description: 'The field never has the type that the rule is for.' },
-    UNSEEN_EVENT_TYPE: { value: 'unseen-event-type', description: 'No sampled event has the type.' },
-    BLOCKS_EVERYTHING: { value: 'blocks-everything', description: 'No sampled event gets through.' },
-    NO_ISSUE: { value: 'no-issue', description: 'A guard goes by issue, and sampled events have none.' },
-  } as const satisfies Record<string, { value: WarningKind; description: string }>,
+const WarningKindRef = enumOf<WarningKind>('WarningKind', 'The mistakes that lint looks for.', {
+  'unresolved-path': 'No sampled event has the field.',
+  'wrong-type': 'The field never has the type that the rule is for.',
+  'unseen-event-type': 'No sampled event has the type.',
+  'blocks-everything': 'No sampled event gets through.',
+  'no-issue': 'A guard goes by issue, and sampled events have none.',
 });
 
 export const WarningRef = builder.objectRef<Warning>('Warning').implement({
@@ -69,11 +68,9 @@ const LintResult = resultType<{ warnings: Warning[]; sampled: number }>('LintRes
   }),
 }));
 
-builder.queryField('lintFilters', (t) =>
-  t.field({
-    type: LintResult,
-    description: 'Checks saved or unsaved filters against a sample of recent events. Stores nothing.',
-    args: { input: t.arg({ type: LintInput, required: true, description: 'The filters.' }) },
-    resolve: (_, { input }, { api: { app } }) => attempt(() => lintDraft(app, draftOf(app, draftInput(input)))),
-  }),
-);
+addQuery('lintFilters', {
+  type: LintResult,
+  description: 'Checks saved or unsaved filters against a sample of recent events. Stores nothing.',
+  input: { type: LintInput, description: 'The filters.' },
+  run: (input, { app }) => lintDraft(app, draftOf(app, draftInput(input))),
+});

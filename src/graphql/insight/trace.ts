@@ -2,6 +2,7 @@ import type { FailureReason, RuleTrace, Trace, TraceStep } from '../../filters/e
 import { FilterRuleRef } from '../sources/filters.js';
 import { builder } from '../support/builder.js';
 import type { Context } from '../support/context.js';
+import { enumOf } from '../support/enums.js';
 
 const Kind = builder.enumType('TraceStepKind', {
   description: 'The kinds of rule in a condition.',
@@ -15,16 +16,13 @@ const Kind = builder.enumType('TraceStepKind', {
   } as const,
 });
 
-const Reason = builder.enumType('FailureReason', {
-  description: 'Why a rule did not hold.',
-  values: {
-    MISSING: { value: 'missing', description: 'The event has no such field.' },
-    NULL: { value: 'null', description: 'The field is null.' },
-    OTHER_TYPE: { value: 'other-type', description: 'The value is of another type, such as "5" for 5.' },
-    CASE_ONLY: { value: 'case-only', description: 'It would hold if case were ignored.' },
-    DIFFERS: { value: 'differs', description: 'The value is of the right type, and does not match.' },
-    MATCHED: { value: 'matched', description: 'The operator is a negation, and the value is one that it rejects.' },
-  } as const satisfies Record<string, { value: FailureReason; description: string }>,
+const Reason = enumOf<FailureReason>('FailureReason', 'Why a rule did not hold.', {
+  missing: 'The event has no such field.',
+  null: 'The field is null.',
+  'other-type': 'The value is of another type, such as "5" for 5.',
+  'case-only': 'It would hold if case were ignored.',
+  differs: 'The value is of the right type, and does not match.',
+  matched: 'The operator is a negation, and the value is one that it rejects.',
 });
 
 const StepRef = builder.objectRef<TraceStep>('TraceStep').implement({
@@ -56,10 +54,7 @@ const StepRef = builder.objectRef<TraceStep>('TraceStep').implement({
 const STEPS = {
   type: [StepRef] as [typeof StepRef],
   description: 'Every rule, each group before its parts, even those that could not change the result.',
-  resolve: ({ steps }: Trace, _: unknown, { api }: { api: Context }): TraceStep[] => {
-    api.spend(steps.length);
-    return steps;
-  },
+  resolve: ({ steps }: Trace, _: unknown, { api }: { api: Context }): TraceStep[] => api.counted(steps),
 };
 
 export const TraceRef = builder.objectRef<Trace>('Trace').implement({

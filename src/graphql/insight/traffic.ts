@@ -63,11 +63,7 @@ const Traffic = builder.objectRef<{ source: Source; profile: TrafficProfile }>('
       fields: t.field({
         type: [SeenField],
         description: 'Every field seen, each before those inside it.',
-        resolve: ({ profile }, _, { api }) => {
-          const fields = profile.fields();
-          api.spend(fields.length);
-          return fields;
-        },
+        resolve: ({ profile }, _, { api }) => api.counted(profile.fields()),
       }),
       eventTypes: t.field({
         type: [TypeCount],

@@ -1,6 +1,5 @@
 import type { Limit } from '../../kinds/guards/contract.js';
 import { DAY } from '../../model/duration.js';
-import { LIMITS } from '../../model/limits.js';
 import { fromMillionths } from '../../model/money.js';
 import type { Integration } from '../../pipeline/catalog/resources.js';
 import { accountOf, inUnit, measureOf, windowOf } from '../../pipeline/guard/ledger.js';
@@ -9,7 +8,7 @@ import { balanceAfter, type Sharing } from '../../pipeline/guard/storedLedger.js
 import { chargesBy, type Spent } from '../../store/tables/charges.js';
 import { builder } from '../support/builder.js';
 import type { App } from '../support/context.js';
-import { limitError } from '../support/errors.js';
+import { checkedCount } from '../support/paging.js';
 import { IntegrationRef } from '../support/refs.js';
 
 interface Allowance {
@@ -33,11 +32,6 @@ async function useOf(
   const since = store.writes.now() - windowOf(limit);
   const { used, reserved, oldest } = await balanceAfter(store.sql, sharing, limit, accountOf(limit.by, value), since);
   return { used: inUnit(limit, used + reserved), growsAt: oldest && oldest + windowOf(limit) };
-}
-
-function within(count: number, name: string): number {
-  if (count >= 1 && count <= LIMITS.pageSize) return count;
-  throw limitError(`${name} must be from 1 to ${LIMITS.pageSize}.`);
 }
 
 const ABOUT_USED = 'What runs that ended within the window have used, with those under way or about to start.';
@@ -106,17 +100,10 @@ const AllowanceRef = builder.objectRef<Allowance>('Allowance').implement({
         if (!limit.by) return [];
         const { sql, writes } = api.app.store;
         const prefix = accountOf(limit.by, '');
-        const spent = await api.counted(
-          chargesBy(
-            sql,
-            sharing.sharedWith,
-            prefix,
-            writes.now() - windowOf(limit),
-            measureOf(limit),
-            within(first ?? 20, 'first'),
-          ),
-        );
-        return spent.map((row) => ({
+        const since = writes.now() - windowOf(limit);
+        const count = checkedCount(first ?? 20, 'first');
+        const spent = await chargesBy(sql, sharing.sharedWith, prefix, since, measureOf(limit), count);
+        return api.counted(spent).map((row) => ({
           value: String(row.key).slice(prefix.length),
           runs: row.runs,
           used: usedBy(limit, row),
@@ -129,17 +116,11 @@ const AllowanceRef = builder.objectRef<Allowance>('Allowance').implement({
       args: { last: t.arg.int({ defaultValue: 14, description: 'How many, today included.' }) },
       resolve: async ({ limit, sharing }, { last }, { api }) => {
         const { sql, writes } = api.app.store;
-        const [now, length] = [writes.now(), within(last ?? 14, 'last')];
+        const [now, length] = [writes.now(), checkedCount(last ?? 14, 'last')];
         const firstDay = Math.floor(now / DAY) - length + 1;
         api.spend(length);
-        const spent = await chargesBy(
-          sql,
-          sharing.sharedWith,
-          accountOf(limit.by, ''),
-          firstDay * DAY - 1,
-          { dayAt: now },
-          length,
-        );
+        const prefix = accountOf(limit.by, '');
+        const spent = await chargesBy(sql, sharing.sharedWith, prefix, firstDay * DAY - 1, { dayAt: now }, length);
         const byDay = new Map(spent.map((row) => [row.key, row]));
         return Array.from({ length }, (_, index) => {
           const row = byDay.get(firstDay + index);

@@ -1,5 +1,5 @@
 import { pauseReason } from '../../actions/configure/revisions.js';
-import { findResource, publicId } from '../../actions/lookup.js';
+import { findResource, publicId, sourcesNamedIn } from '../../actions/lookup.js';
 import { expandBuiltIn } from '../../config/blueprints/builtIn.js';
 import { withoutBlueprintChecks } from '../../config/blueprints/narrowing.js';
 import { viewFor } from '../../config/definitions/masking.js';
@@ -76,10 +76,8 @@ IntegrationRef.implement({
       sources: t.field({
         type: [SourceRef],
         description: 'The sources whose allowed events it takes.',
-        resolve: ({ definition }, _, { api }) => {
-          api.spend(definition.sources.length);
-          return definition.sources.flatMap((name) => api.app.catalog.sources.named(name) ?? []);
-        },
+        resolve: ({ definition }, _, { api }) =>
+          api.counted(definition.sources.flatMap((name) => api.app.catalog.sources.named(name) ?? [])),
       }),
       blueprint: t.string({
         nullable: true,
@@ -109,7 +107,7 @@ IntegrationRef.implement({
           feedback
             ? commentProblem(
                 app.store.sql,
-                sources.flatMap((name) => app.catalog.sources.named(name)?.id ?? []),
+                sourcesNamedIn(app, sources).map(({ id }) => id),
               )
             : null,
       }),
@@ -140,13 +138,11 @@ IntegrationRef.implement({
   },
 });
 
-const IntegrationConnection = connectionOf(IntegrationRef);
-
 builder.queryFields((t) => ({
   integrations: t.field({
-    type: IntegrationConnection,
+    type: connectionOf(IntegrationRef),
     description: 'Every integration, by name.',
-    args: pageArgs(t.arg),
+    args: pageArgs,
     resolve: (_, args, { api }) => pageByName(api, args, api.app.catalog.integrations.all()),
   }),
   integration: t.field({

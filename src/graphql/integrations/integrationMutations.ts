@@ -1,4 +1,3 @@
-import type { InputFieldBuilder } from '@pothos/core';
 import {
   createIntegration,
   deleteIntegration,
@@ -9,11 +8,11 @@ import {
 import { isSwitch, type Patch } from '../../actions/configure/patch.js';
 import type { Integration } from '../../pipeline/catalog/resources.js';
 import { ABOUT_EDIT } from '../sources/sourceMutations.js';
-import { builder } from '../support/builder.js';
+import { builder, type InputFields } from '../support/builder.js';
 import { apiError } from '../support/errors.js';
+import { addMutation } from '../support/operations.js';
 import { IntegrationRef } from '../support/refs.js';
-import { allow } from '../support/roles.js';
-import { attempt, Outcome, resultType, type SchemaTypes } from '../support/userErrors.js';
+import { Outcome, resultType } from '../support/userErrors.js';
 import { ABOUT_INTEGRATION as ABOUT } from './integration.js';
 
 export const ABOUT_INTEGRATION_ID = "The integration's id or name.";
@@ -45,7 +44,7 @@ export const KeyPayload = resultType<{ integration: Integration }>(
   }),
 );
 
-const partFields = (t: InputFieldBuilder<SchemaTypes, 'InputObject'>) => ({
+const partFields = (t: InputFields) => ({
   enabled: t.boolean({ description: ABOUT.enabled }),
   group: t.string({ description: ABOUT.group }),
   feedback: t.boolean({ description: ABOUT.feedback }),
@@ -107,42 +106,40 @@ const RotateInput = builder.inputType('RotateSigningKeyInput', {
   }),
 });
 
-builder.mutationFields((t) => ({
-  createIntegration: t.field({
-    type: KeyPayload,
-    description: 'Creates an integration. It takes events that are decided from now on.',
-    args: { input: t.arg({ type: IntegrationInput, required: true, description: 'The integration.' }) },
-    resolve: (_, { input }, { api: { app, author } }) =>
-      attempt(async () => ({ integration: await createIntegration(app, { author }, integrationPatch(input)) })),
+addMutation('createIntegration', {
+  type: KeyPayload,
+  description: 'Creates an integration. It takes events that are decided from now on.',
+  input: { type: IntegrationInput, description: 'The integration.' },
+  run: async (input, { app, author }) => ({
+    integration: await createIntegration(app, { author }, integrationPatch(input)),
   }),
-  updateIntegration: t.field({
-    type: IntegrationPayload,
-    description: 'Changes, pauses or resumes an integration. An operate key may give only `enabled`.',
-    extensions: allow('operate'),
-    args: { input: t.arg({ type: UpdateInput, required: true, description: 'The changes.' }) },
-    resolve: (_, { input: { integrationId, expectedRevision, ...input } }, { api: { app, author, principal } }) => {
-      const patch = integrationPatch(input);
-      if (principal.role !== 'admin' && !isSwitch(patch))
-        throw apiError('FORBIDDEN', 'An operate key may only set `enabled`. Other changes need an admin key.');
-      return attempt(async () => ({
-        integration: await updateIntegration(app, { author, expectedRevision }, integrationId, patch),
-      }));
-    },
+});
+
+addMutation('updateIntegration', {
+  type: IntegrationPayload,
+  description: 'Changes, pauses or resumes an integration. An operate key may give only `enabled`.',
+  role: 'operate',
+  input: { type: UpdateInput, description: 'The changes.' },
+  run: async ({ integrationId, expectedRevision, ...input }, { app, author, principal }) => {
+    const patch = integrationPatch(input);
+    if (principal.role !== 'admin' && !isSwitch(patch))
+      throw apiError('FORBIDDEN', 'An operate key may only set `enabled`. Other changes need an admin key.');
+    return { integration: await updateIntegration(app, { author, expectedRevision }, integrationId, patch) };
+  },
+});
+
+addMutation('rotateSigningKey', {
+  type: KeyPayload,
+  description: "Makes a new key for signing an integration's webhook deliveries.",
+  input: { type: RotateInput, description: 'The integration.' },
+  run: async ({ integrationId, keepPrevious }, { app, author }) => ({
+    integration: await rotateSigningKey(app, { author }, integrationId, keepPrevious ?? true),
   }),
-  rotateSigningKey: t.field({
-    type: KeyPayload,
-    description: "Makes a new key for signing an integration's webhook deliveries.",
-    args: { input: t.arg({ type: RotateInput, required: true, description: 'The integration.' }) },
-    resolve: (_, { input }, { api: { app, author } }) =>
-      attempt(async () => ({
-        integration: await rotateSigningKey(app, { author }, input.integrationId, input.keepPrevious ?? true),
-      })),
-  }),
-  deleteIntegration: t.field({
-    type: Outcome,
-    description: 'Deletes an integration. What it still had to deliver is discarded, with a record.',
-    args: { input: t.arg({ type: IdInput, required: true, description: 'The integration.' }) },
-    resolve: (_, { input }, { api: { app, author } }) =>
-      attempt(() => deleteIntegration(app, { author }, input.integrationId).then(() => ({}))),
-  }),
-}));
+});
+
+addMutation('deleteIntegration', {
+  type: Outcome,
+  description: 'Deletes an integration. What it still had to deliver is discarded, with a record.',
+  input: { type: IdInput, description: 'The integration.' },
+  run: ({ integrationId }, { app, author }) => deleteIntegration(app, { author }, integrationId),
+});

@@ -1,4 +1,3 @@
-import type { InputFieldBuilder } from '@pothos/core';
 import { dryRun, USUAL_DAYS, type DryRun, type DryRunResult } from '../../actions/intake/dryRun.js';
 import { testConnection } from '../../actions/intake/pollingDraft.js';
 import { LIMITS } from '../../model/limits.js';
@@ -6,12 +5,13 @@ import { SAMPLE_EVENTS } from '../../pipeline/poll/samples.js';
 import { CallEstimateRef } from '../insight/callEstimate.js';
 import { WarningRef } from '../insight/lint.js';
 import { IntegrationInput, integrationPatch } from '../integrations/integrationMutations.js';
-import { builder } from '../support/builder.js';
-import { attempt, resultType, type SchemaTypes } from '../support/userErrors.js';
+import { builder, type InputFields } from '../support/builder.js';
+import { addMutation } from '../support/operations.js';
+import { resultType } from '../support/userErrors.js';
 import { FiltersInput } from './filters.js';
 import { ABOUT_SOURCE, SourceType } from './source.js';
 
-const connectionFields = (t: InputFieldBuilder<SchemaTypes, 'InputObject'>) => ({
+const connectionFields = (t: InputFields) => ({
   sourceType: t.field({ type: SourceType, required: true, description: 'A kind that can be polled.' }),
   configuration: t.field({ type: 'JSON', required: true, description: ABOUT_SOURCE.configuration }),
   secretName: t.string({
@@ -74,10 +74,7 @@ const DryRunPayload = resultType<DryRun>('DryRunFiltersPayload', 'What rules mak
   results: t.field({
     type: [ResultRef],
     description: 'Newest first.',
-    resolve: ({ results = [] }, _, { api }) => {
-      api.spend(results.length);
-      return results;
-    },
+    resolve: ({ results = [] }, _, { api }) => api.counted(results),
   }),
   totalEvaluated: t.int({ description: 'How many results there are.', resolve: ({ results = [] }) => results.length }),
   totalAllowed: t.int({ description: 'How many are allowed.', resolve: ({ totalAllowed = 0 }) => totalAllowed }),
@@ -105,20 +102,19 @@ const DryRunPayload = resultType<DryRun>('DryRunFiltersPayload', 'What rules mak
   }),
 }));
 
-builder.mutationFields((t) => ({
-  testConnection: t.field({
-    type: TestPayload,
-    description: 'Checks that a credential and a configuration can be polled with. Stores nothing.',
-    args: { input: t.arg({ type: TestInput, required: true, description: 'The settings.' }) },
-    resolve: (_, { input }, { api }) => attempt(async () => ({ found: await testConnection(api.app, input) })),
-  }),
-  dryRunFilters: t.field({
-    type: DryRunPayload,
-    description:
-      `Tries unsaved filters on the last ${USUAL_DAYS} days, fetched live from the service. Stores nothing. ` +
-      'For a minute afterwards, a run with other rules uses the same events and makes no request.',
-    args: { input: t.arg({ type: DryRunInput, required: true, description: 'The settings and the rules.' }) },
-    resolve: (_, { input: { integration, ...input } }, { api }) =>
-      attempt(() => dryRun(api.app, { ...input, integration: integration && integrationPatch(integration) })),
-  }),
-}));
+addMutation('testConnection', {
+  type: TestPayload,
+  description: 'Checks that a credential and a configuration can be polled with. Stores nothing.',
+  input: { type: TestInput, description: 'The settings.' },
+  run: async (input, { app }) => ({ found: await testConnection(app, input) }),
+});
+
+addMutation('dryRunFilters', {
+  type: DryRunPayload,
+  description:
+    `Tries unsaved filters on the last ${USUAL_DAYS} days, fetched live from the service. Stores nothing. ` +
+    'For a minute afterwards, a run with other rules uses the same events and makes no request.',
+  input: { type: DryRunInput, description: 'The settings and the rules.' },
+  run: ({ integration, ...input }, { app }) =>
+    dryRun(app, { ...input, integration: integration && integrationPatch(integration) }),
+});

@@ -1,18 +1,13 @@
 import type { FilterRule, SourceFilters } from '../../model/definitions.js';
 import { builder } from '../support/builder.js';
+import { enumOf } from '../support/enums.js';
 
-const FilterRuleType = builder.enumType('FilterRuleType', {
-  description: 'What a source rule looks at.',
-  values: {
-    EVENT_TYPE: { value: 'event-type', description: "`pattern` is a glob on the event's type." },
-    PAYLOAD: { value: 'payload', description: '`pattern` is a glob on the value at `pointer`.' },
-    BRANCH: {
-      value: 'branch',
-      description: "`pattern` is a path glob on a pull request's base branch or a push's branch.",
-    },
-    LABEL: { value: 'label', description: '`pattern` is a glob on any current label, ignoring case.' },
-    CONDITION: { value: 'condition', description: '`condition` must hold.' },
-  } as const,
+const FilterRuleType = enumOf('FilterRuleType', 'What a source rule looks at.', {
+  'event-type': "`pattern` is a glob on the event's type.",
+  payload: '`pattern` is a glob on the value at `pointer`.',
+  branch: "`pattern` is a path glob on a pull request's base branch or a push's branch.",
+  label: '`pattern` is a glob on any current label, ignoring case.',
+  condition: '`condition` must hold.',
 });
 
 const ABOUT = {

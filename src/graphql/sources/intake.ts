@@ -1,15 +1,8 @@
 import { REFUSAL_REASONS, type IntakeCount, type RefusalReason } from '../../model/intake.js';
 import { builder } from '../support/builder.js';
+import { enumOf } from '../support/enums.js';
 
-const ReasonRef = builder.enumType('RefusalReason', {
-  description: 'Why a source refused a request.',
-  values: Object.fromEntries(
-    Object.entries(REFUSAL_REASONS).map(([value, description]) => [
-      value.toUpperCase().replaceAll('-', '_'),
-      { value: value as RefusalReason, description },
-    ]),
-  ),
-});
+const ReasonRef = enumOf('RefusalReason', 'Why a source refused a request.', REFUSAL_REASONS);
 
 export const DuplicatesRef = builder.objectRef<IntakeCount>('DuplicateCount').implement({
   description: 'The events that a source dropped because it already had them, on all replicas.',

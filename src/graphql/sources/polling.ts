@@ -3,24 +3,22 @@ import type { PassFault } from '../../pipeline/poll/report.js';
 import { listEvents } from '../../store/tables/events.js';
 import { listPollLogs, POLL_LOGS_KEPT, type PollLog } from '../../store/tables/polls.js';
 import { builder } from '../support/builder.js';
-import './dryRun.js';
+import { enumOf } from '../support/enums.js';
+import { addMutation } from '../support/operations.js';
 import { afterNumber, connectionOf, pageArgs, pageOf, pageSize } from '../support/paging.js';
 import { EventRef, SourceRef } from '../support/refs.js';
-import { attempt, resultType } from '../support/userErrors.js';
+import { resultType } from '../support/userErrors.js';
 import { DuplicatesRef, RefusalsRef } from './intake.js';
-import { ABOUT_EDIT } from './sourceMutations.js';
+import { sourceIdInput } from './sourceMutations.js';
 
-export const FaultRef = builder.enumType('PollFault', {
-  description: "The ways in which a poll or a webhook's look-up fails.",
-  values: {
-    UNAUTHORIZED: { value: 'unauthorized', description: 'The credential was rejected, or lacks access.' },
-    NOT_FOUND: { value: 'not-found', description: 'The owner, repository, project or API was not found.' },
-    RATE_LIMITED: { value: 'rate-limited', description: 'The credential must rest until `retryAt`.' },
-    UNREACHABLE: { value: 'unreachable', description: 'The service is down, or did not answer in time.' },
-    BAD_RESPONSE: { value: 'bad-response', description: "The service's answer was incomplete or made no sense." },
-    BAD_SETTINGS: { value: 'bad-settings', description: 'The configuration or the secret cannot work as it is.' },
-    INTERNAL: { value: 'internal', description: 'Sluice or its database failed.' },
-  } as const satisfies Record<string, { value: PassFault; description: string }>,
+export const FaultRef = enumOf<PassFault>('PollFault', "The ways in which a poll or a webhook's look-up fails.", {
+  unauthorized: 'The credential was rejected, or lacks access.',
+  'not-found': 'The owner, repository, project or API was not found.',
+  'rate-limited': 'The credential must rest until `retryAt`.',
+  unreachable: 'The service is down, or did not answer in time.',
+  'bad-response': "The service's answer was incomplete or made no sense.",
+  'bad-settings': 'The configuration or the secret cannot work as it is.',
+  internal: 'Sluice or its database failed.',
 });
 
 const PollLogRef = builder.objectRef<PollLog>('PollLog').implement({
@@ -48,22 +46,13 @@ const PollLogRef = builder.objectRef<PollLog>('PollLog').implement({
   }),
 });
 
-const StatusRef = builder.enumType('SourceStatus', {
-  description: 'How a source is doing.',
-  values: {
-    HEALTHY: { value: 'healthy', description: 'Its last poll succeeded, or it is not polled on a timer.' },
-    PENDING: { value: 'pending', description: 'Its first poll has not ended.' },
-    RATE_LIMITED: {
-      value: 'rate-limited',
-      description: "Its last poll, or a waiting webhook's look-up, met a rate limit. It goes on by itself.",
-    },
-    FAILING: {
-      value: 'failing',
-      description:
-        'Its last poll failed, wholly or for some repositories; webhooks wait because of a failure; or it refused a request within the last day, and has taken nothing since. A request with no key or signature does not count.',
-    },
-    DISABLED: { value: 'disabled', description: 'It is disabled or deleted.' },
-  } as const satisfies Record<string, { value: Health['status']; description: string }>,
+const StatusRef = enumOf<Health['status']>('SourceStatus', 'How a source is doing.', {
+  healthy: 'Its last poll succeeded, or it is not polled on a timer.',
+  pending: 'Its first poll has not ended.',
+  'rate-limited': "Its last poll, or a waiting webhook's look-up, met a rate limit. It goes on by itself.",
+  failing:
+    'Its last poll failed, wholly or for some repositories; webhooks wait because of a failure; or it refused a request within the last day, and has taken nothing since. A request with no key or signature does not count.',
+  disabled: 'It is disabled or deleted.',
 });
 
 const HealthRef = builder.objectRef<Health & { sourceId: number }>('SourceHealth').implement({
@@ -95,8 +84,6 @@ const HealthRef = builder.objectRef<Health & { sourceId: number }>('SourceHealth
   }),
 });
 
-const PollLogConnection = connectionOf<PollLog>(PollLogRef);
-
 builder.objectFields(SourceRef, (t) => ({
   health: t.field({
     type: HealthRef,
@@ -104,9 +91,9 @@ builder.objectFields(SourceRef, (t) => ({
     resolve: async (source, _, { api }) => ({ ...(await healthOf(api.app, source)), sourceId: source.id }),
   }),
   pollLogs: t.field({
-    type: PollLogConnection,
+    type: connectionOf(PollLogRef),
     description: `Its last ${POLL_LOGS_KEPT} polls, newest first.`,
-    args: pageArgs(t.arg),
+    args: pageArgs,
     resolve: async ({ id }, args, { api }) => {
       const logs = await listPollLogs(api.app.store.sql, id, pageSize(args) + 1, afterNumber(args) ?? Infinity);
       return pageOf(api, args, logs, ({ number }) => number);
@@ -114,10 +101,7 @@ builder.objectFields(SourceRef, (t) => ({
   }),
 }));
 
-const PollInput = builder.inputType('PollEventSourceInput', {
-  description: 'Names the source to poll.',
-  fields: (t) => ({ sourceId: t.id({ required: true, description: ABOUT_EDIT.sourceId }) }),
-});
+const PollInput = sourceIdInput('PollEventSourceInput', 'Names the source to poll.');
 
 const PollPayload = resultType<{ pollLog: PollLog }>('PollEventSourcePayload', 'The result of a poll.', (t) => ({
   pollLog: t.expose('pollLog', {
@@ -127,11 +111,9 @@ const PollPayload = resultType<{ pollLog: PollLog }>('PollEventSourcePayload', '
   }),
 }));
 
-builder.mutationField('pollEventSource', (t) =>
-  t.field({
-    type: PollPayload,
-    description: 'Polls now, and returns when the pass has ended.',
-    args: { input: t.arg({ type: PollInput, required: true, description: 'The source.' }) },
-    resolve: (_, { input }, { api }) => attempt(async () => ({ pollLog: await pollSource(api.app, input.sourceId) })),
-  }),
-);
+addMutation('pollEventSource', {
+  type: PollPayload,
+  description: 'Polls now, and returns when the pass has ended.',
+  input: { type: PollInput, description: 'The source.' },
+  run: async ({ sourceId }, { app }) => ({ pollLog: await pollSource(app, sourceId) }),
+});

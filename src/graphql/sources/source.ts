@@ -5,16 +5,16 @@ import { SOURCE_KINDS } from '../../kinds/sources/index.js';
 import { stepNamesIn } from '../../kinds/steps/stepList.js';
 import { jsonSchemaOf } from '../../schema/marked.js';
 import { builder } from '../support/builder.js';
+import { enumOf } from '../support/enums.js';
 import { connectionOf, pageArgs, pageByName } from '../support/paging.js';
 import { IntegrationRef, SourceRef } from '../support/refs.js';
 import { FiltersRef } from './filters.js';
 
-export const SourceType = builder.enumType('SourceType', {
-  description: 'The kinds of event source.',
-  values: Object.fromEntries(
-    SOURCE_KINDS.map(({ name, about }) => [name.toUpperCase(), { value: name, description: about }]),
-  ),
-});
+export const SourceType = enumOf(
+  'SourceType',
+  'The kinds of event source.',
+  Object.fromEntries(SOURCE_KINDS.map(({ name, about }) => [name, about])),
+);
 
 function settingsOf({ name, schema }: SourceKind): string {
   const { properties = {} } = jsonSchemaOf(schema);
@@ -36,81 +36,73 @@ export const ABOUT_SOURCE = {
 
 SourceRef.implement({
   description: 'Where events come from, with the filters that they must pass.',
-  fields: (t) => ({
-    id: t.id({ description: 'Wherever this id is asked for, the name does as well.', resolve: publicId }),
-    name: t.exposeString('name', { description: ABOUT_SOURCE.name }),
-    sourceType: t.field({ type: SourceType, description: ABOUT_SOURCE.sourceType, resolve: (s) => s.definition.type }),
-    enabled: t.boolean({
-      description: 'A disabled source refuses events and is not polled.',
-      resolve: (s) => s.definition.enabled,
-    }),
-    deleted: t.exposeBoolean('deleted', { description: 'A deleted source is reached only through its old events.' }),
-    configuration: t.field({
-      type: 'JSON',
-      description: ABOUT_SOURCE.configuration,
-      resolve: (s) => s.definition.configuration,
-    }),
-    secretName: t.string({
-      nullable: true,
-      description: ABOUT_SOURCE.secretName,
-      resolve: (s) => s.definition.secretName,
-    }),
-    signingSecret: t.string({
-      nullable: true,
-      description: ABOUT_SOURCE.signingSecret,
-      resolve: (s) => s.definition.signingSecret,
-    }),
-    pollInterval: t.int({ description: ABOUT_SOURCE.pollInterval, resolve: (s) => s.definition.pollInterval }),
-    since: t.field({
-      type: 'DateTime',
-      nullable: true,
-      description: ABOUT_SOURCE.since,
-      resolve: ({ definition: { since } }) => (since === undefined ? null : Date.parse(since)),
-    }),
-    expectEvery: t.string({
-      nullable: true,
-      description: ABOUT_SOURCE.expectEvery,
-      resolve: (s) => s.definition.expectEvery,
-    }),
-    deliverBackfill: t.boolean({
-      description: ABOUT_SOURCE.deliverBackfill,
-      resolve: (s) => s.definition.deliverBackfill ?? false,
-    }),
-    filters: t.field({
-      type: FiltersRef,
-      description: 'The rules that its events must pass.',
-      resolve: (s) => s.definition.filters,
-    }),
-    enrich: t.field({ type: 'JSON', description: ABOUT_SOURCE.enrich, resolve: (s) => s.definition.enrich }),
-    revision: t.int({
-      description: 'Raised by each change. Pass it as `expectedRevision`.',
-      resolve: (s) => s.row.revision,
-    }),
-    createdAt: t.field({ type: 'DateTime', description: 'When it was created.', resolve: (s) => s.row.createdAt }),
-    ingestUrl: t.string({
-      description: 'Where webhooks and events are posted.',
-      resolve: ({ name }, _, { api }) => `${api.app.publicUrl}/ingest/${name}`,
-    }),
-    integrations: t.field({
-      type: [IntegrationRef],
-      description: 'The integrations that read from it or write to it.',
-      resolve: ({ name }, _, { api }) => {
-        const { catalog } = api.app;
-        const integrations = usersOfSource(catalog, name).flatMap((user) => catalog.integrations.named(user) ?? []);
-        api.spend(integrations.length);
-        return integrations;
-      },
-    }),
-  }),
+  fields: (t) => {
+    const optionalText = (key: 'secretName' | 'signingSecret' | 'expectEvery') =>
+      t.string({ nullable: true, description: ABOUT_SOURCE[key], resolve: (s) => s.definition[key] });
+    return {
+      id: t.id({ description: 'Wherever this id is asked for, the name does as well.', resolve: publicId }),
+      name: t.exposeString('name', { description: ABOUT_SOURCE.name }),
+      sourceType: t.field({
+        type: SourceType,
+        description: ABOUT_SOURCE.sourceType,
+        resolve: (s) => s.definition.type,
+      }),
+      enabled: t.boolean({
+        description: 'A disabled source refuses events and is not polled.',
+        resolve: (s) => s.definition.enabled,
+      }),
+      deleted: t.exposeBoolean('deleted', { description: 'A deleted source is reached only through its old events.' }),
+      configuration: t.field({
+        type: 'JSON',
+        description: ABOUT_SOURCE.configuration,
+        resolve: (s) => s.definition.configuration,
+      }),
+      secretName: optionalText('secretName'),
+      signingSecret: optionalText('signingSecret'),
+      pollInterval: t.int({ description: ABOUT_SOURCE.pollInterval, resolve: (s) => s.definition.pollInterval }),
+      since: t.field({
+        type: 'DateTime',
+        nullable: true,
+        description: ABOUT_SOURCE.since,
+        resolve: ({ definition: { since } }) => (since === undefined ? null : Date.parse(since)),
+      }),
+      expectEvery: optionalText('expectEvery'),
+      deliverBackfill: t.boolean({
+        description: ABOUT_SOURCE.deliverBackfill,
+        resolve: (s) => s.definition.deliverBackfill ?? false,
+      }),
+      filters: t.field({
+        type: FiltersRef,
+        description: 'The rules that its events must pass.',
+        resolve: (s) => s.definition.filters,
+      }),
+      enrich: t.field({ type: 'JSON', description: ABOUT_SOURCE.enrich, resolve: (s) => s.definition.enrich }),
+      revision: t.int({
+        description: 'Raised by each change. Pass it as `expectedRevision`.',
+        resolve: (s) => s.row.revision,
+      }),
+      createdAt: t.field({ type: 'DateTime', description: 'When it was created.', resolve: (s) => s.row.createdAt }),
+      ingestUrl: t.string({
+        description: 'Where webhooks and events are posted.',
+        resolve: ({ name }, _, { api }) => `${api.app.publicUrl}/ingest/${name}`,
+      }),
+      integrations: t.field({
+        type: [IntegrationRef],
+        description: 'The integrations that read from it or write to it.',
+        resolve: ({ name }, _, { api }) => {
+          const { catalog } = api.app;
+          return api.counted(usersOfSource(catalog, name).flatMap((user) => catalog.integrations.named(user) ?? []));
+        },
+      }),
+    };
+  },
 });
-
-const SourceConnection = connectionOf(SourceRef);
 
 builder.queryFields((t) => ({
   eventSources: t.field({
-    type: SourceConnection,
+    type: connectionOf(SourceRef),
     description: 'Every event source, by name.',
-    args: pageArgs(t.arg),
+    args: pageArgs,
     resolve: (_, args, { api }) => pageByName(api, args, api.app.catalog.sources.all()),
   }),
   eventSource: t.field({

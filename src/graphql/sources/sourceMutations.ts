@@ -1,4 +1,4 @@
-import type { InputFieldBuilder } from '@pothos/core';
+import type { InputObjectRef } from '@pothos/core';
 import type { Patch } from '../../actions/configure/patch.js';
 import {
   createSource,
@@ -10,10 +10,10 @@ import {
 import { withLists } from '../../actions/insight/draft.js';
 import { offersOwnSecret } from '../../kinds/sources/index.js';
 import type { Source } from '../../pipeline/catalog/resources.js';
-import { builder } from '../support/builder.js';
+import { builder, type InputFields, type SchemaTypes } from '../support/builder.js';
+import { addMutation } from '../support/operations.js';
 import { SourceRef } from '../support/refs.js';
-import { allow } from '../support/roles.js';
-import { attempt, Outcome, resultType, type SchemaTypes } from '../support/userErrors.js';
+import { attempt, Outcome, resultType } from '../support/userErrors.js';
 import { FiltersInput } from './filters.js';
 import { ABOUT_SOURCE, SourceType } from './source.js';
 
@@ -47,7 +47,7 @@ const SecretPayload = resultType<{ eventSource: Source }>(
   }),
 );
 
-const settingsFields = (t: InputFieldBuilder<SchemaTypes, 'InputObject'>) => ({
+const settingsFields = (t: InputFields) => ({
   configuration: t.field({ type: 'JSON', description: ABOUT_SOURCE.configuration }),
   secretName: t.string({ description: ABOUT_SOURCE.secretName }),
   signingSecret: t.string({ description: ABOUT_SOURCE.signingSecret }),
@@ -93,78 +93,80 @@ const UpdateFiltersInput = builder.inputType('UpdateFiltersInput', {
   }),
 });
 
-const SourceIdInput = builder.inputType('EventSourceIdInput', {
-  description: 'Names one source.',
-  fields: (t) => ({ sourceId: t.id({ required: true, description: ABOUT_EDIT.sourceId }) }),
+export function sourceIdInput(name: string, description: string): InputObjectRef<SchemaTypes, { sourceId: string }> {
+  return builder.inputType(name, {
+    description,
+    fields: (t) => ({ sourceId: t.id({ required: true, description: ABOUT_EDIT.sourceId }) }),
+  });
+}
+
+const SourceIdInput = sourceIdInput('EventSourceIdInput', 'Names one source.');
+
+addMutation('createEventSource', {
+  type: SecretPayload,
+  description: 'Creates an event source.',
+  input: { type: CreateInput, description: 'The source.' },
+  run: async ({ sourceType, ...input }, { app, author }) => ({
+    eventSource: await createSource(app, { author }, { ...settingsPatch(input), type: sourceType }),
+  }),
 });
 
-builder.mutationFields((t) => {
-  const which = { input: t.arg({ type: SourceIdInput, required: true, description: 'The source.' }) };
-  const switchTo = (enabled: boolean, description: string) =>
-    t.field({
-      type: SourcePayload,
-      description: `${description} An operate key may.`,
-      extensions: allow('operate'),
-      args: which,
-      resolve: (_, { input }, { api: { app, author } }) =>
-        attempt(async () => ({
-          eventSource: await updateSource(app, { author }, input.sourceId, () => ({ enabled })),
-        })),
-    });
-
-  return {
-    createEventSource: t.field({
-      type: SecretPayload,
-      description: 'Creates an event source.',
-      args: { input: t.arg({ type: CreateInput, required: true, description: 'The source.' }) },
-      resolve: (_, { input: { sourceType, ...input } }, { api: { app, author } }) =>
-        attempt(async () => ({
-          eventSource: await createSource(app, { author }, { ...settingsPatch(input), type: sourceType }),
-        })),
-    }),
-    updateEventSource: t.field({
-      type: SourcePayload,
-      description: "Changes a source's settings and enrichment. Its name and type are fixed.",
-      args: { input: t.arg({ type: UpdateInput, required: true, description: 'The changes.' }) },
-      resolve: (_, { input: { sourceId, expectedRevision, ...input } }, { api: { app, author } }) =>
-        attempt(async () => ({
-          eventSource: await updateSource(app, { author, expectedRevision }, sourceId, () => settingsPatch(input)),
-        })),
-    }),
-    updateFilters: t.field({
-      type: SourcePayload,
-      description: "Replaces a source's rules. They hold for every event accepted after this returns.",
-      args: { input: t.arg({ type: UpdateFiltersInput, required: true, description: 'The rules.' }) },
-      resolve: (_, { input: { sourceId, expectedRevision, filters } }, { api: { app, author } }) =>
-        attempt(async () => ({
-          eventSource: await updateSource(app, { author, expectedRevision }, sourceId, (current) => ({
-            filters: withLists(current.filters, filters),
-          })),
-        })),
-    }),
-    enableEventSource: switchTo(true, 'Lets a source take events again. Polling goes on from where it stopped.'),
-    disableEventSource: switchTo(false, 'Makes a source refuse events, and stops its polling.'),
-    rotateWebhookSecret: t.field({
-      type: SecretPayload,
-      description: 'Makes a new webhook secret for a source. The old one stops working at once, unless it is kept.',
-      args: {
-        ...which,
-        keepPrevious: t.arg.boolean({
-          defaultValue: false,
-          description: 'Whether the old one works for another 24 hours.',
-        }),
-      },
-      resolve: (_, { input, keepPrevious }, { api: { app, author } }) =>
-        attempt(async () => ({
-          eventSource: await rotateWebhookSecret(app, { author }, input.sourceId, keepPrevious ?? false),
-        })),
-    }),
-    deleteEventSource: t.field({
-      type: Outcome,
-      description: 'Deletes a source that no integration uses. Its events and activity stay in the history.',
-      args: which,
-      resolve: (_, { input }, { api: { app, author } }) =>
-        attempt(() => deleteSource(app, { author }, input.sourceId).then(() => ({}))),
-    }),
-  };
+addMutation('updateEventSource', {
+  type: SourcePayload,
+  description: "Changes a source's settings and enrichment. Its name and type are fixed.",
+  input: { type: UpdateInput, description: 'The changes.' },
+  run: async ({ sourceId, expectedRevision, ...input }, { app, author }) => ({
+    eventSource: await updateSource(app, { author, expectedRevision }, sourceId, () => settingsPatch(input)),
+  }),
 });
+
+addMutation('updateFilters', {
+  type: SourcePayload,
+  description: "Replaces a source's rules. They hold for every event accepted after this returns.",
+  input: { type: UpdateFiltersInput, description: 'The rules.' },
+  run: async ({ sourceId, expectedRevision, filters }, { app, author }) => ({
+    eventSource: await updateSource(app, { author, expectedRevision }, sourceId, (current) => ({
+      filters: withLists(current.filters, filters),
+    })),
+  }),
+});
+
+addMutation('deleteEventSource', {
+  type: Outcome,
+  description: 'Deletes a source that no integration uses. Its events and activity stay in the history.',
+  input: { type: SourceIdInput, description: 'The source.' },
+  run: ({ sourceId }, { app, author }) => deleteSource(app, { author }, sourceId),
+});
+
+function addSwitch(name: string, enabled: boolean, description: string): void {
+  addMutation(name, {
+    type: SourcePayload,
+    description: `${description} An operate key may.`,
+    role: 'operate',
+    input: { type: SourceIdInput, description: 'The source.' },
+    run: async ({ sourceId }, { app, author }) => ({
+      eventSource: await updateSource(app, { author }, sourceId, () => ({ enabled })),
+    }),
+  });
+}
+
+addSwitch('enableEventSource', true, 'Lets a source take events again. Polling goes on from where it stopped.');
+addSwitch('disableEventSource', false, 'Makes a source refuse events, and stops its polling.');
+
+builder.mutationField('rotateWebhookSecret', (t) =>
+  t.field({
+    type: SecretPayload,
+    description: 'Makes a new webhook secret for a source. The old one stops working at once, unless it is kept.',
+    args: {
+      input: t.arg({ type: SourceIdInput, required: true, description: 'The source.' }),
+      keepPrevious: t.arg.boolean({
+        defaultValue: false,
+        description: 'Whether the old one works for another 24 hours.',
+      }),
+    },
+    resolve: (_, { input, keepPrevious }, { api: { app, author } }) =>
+      attempt(async () => ({
+        eventSource: await rotateWebhookSecret(app, { author }, input.sourceId, keepPrevious ?? false),
+      })),
+  }),
+);

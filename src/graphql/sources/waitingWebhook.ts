@@ -6,22 +6,17 @@ import {
 } from '../../actions/intake/waitingWebhooks.js';
 import type { PassFault } from '../../pipeline/poll/report.js';
 import { builder } from '../support/builder.js';
+import { enumOf } from '../support/enums.js';
+import { addMutation } from '../support/operations.js';
 import { afterNumber, connectionOf, pageArgs, pageOf, pageSize } from '../support/paging.js';
-import { allow } from '../support/roles.js';
-import { attempt, resultType } from '../support/userErrors.js';
+import { resultType } from '../support/userErrors.js';
 import { FaultRef } from './polling.js';
-import { ABOUT_EDIT } from './sourceMutations.js';
+import { ABOUT_EDIT, sourceIdInput } from './sourceMutations.js';
 
-const StatusRef = builder.enumType('WaitingWebhookStatus', {
-  description: 'Why a webhook is not yet an event.',
-  values: {
-    RETRYING: { value: 'retrying', description: 'Its last try failed. Later webhooks of its issue wait behind it.' },
-    QUEUED: { value: 'queued', description: 'It waits its turn, after an earlier webhook of its issue.' },
-    FAILED: {
-      value: 'failed',
-      description: 'Sluice cannot store it. It holds up no other, and is tried again until it is discarded.',
-    },
-  } as const satisfies Record<string, { value: Waiting['status']; description: string }>,
+const StatusRef = enumOf<Waiting['status']>('WaitingWebhookStatus', 'Why a webhook is not yet an event.', {
+  retrying: 'Its last try failed. Later webhooks of its issue wait behind it.',
+  queued: 'It waits its turn, after an earlier webhook of its issue.',
+  failed: 'Sluice cannot store it. It holds up no other, and is tried again until it is discarded.',
 });
 
 const WebhookRef = builder.objectRef<Waiting>('WaitingWebhook').implement({
@@ -43,13 +38,11 @@ const WebhookRef = builder.objectRef<Waiting>('WaitingWebhook').implement({
   }),
 });
 
-const WebhookConnection = connectionOf(WebhookRef);
-
 builder.queryField('waitingWebhooks', (t) =>
   t.field({
-    type: WebhookConnection,
+    type: connectionOf(WebhookRef),
     description: "A source's webhooks that are not yet events, oldest first. A page of large ones may be short.",
-    args: { sourceId: t.arg.id({ required: true, description: ABOUT_EDIT.sourceId }), ...pageArgs(t.arg) },
+    args: { sourceId: t.arg.id({ required: true, description: ABOUT_EDIT.sourceId }), ...pageArgs },
     resolve: async (_, args, { api }) => {
       const after = Math.min(afterNumber(args) ?? 0, 2 ** 31 - 1);
       const { webhooks, isCut } = await listWaiting(api.app, args.sourceId, after, pageSize(args) + 1);
@@ -60,33 +53,29 @@ builder.queryField('waitingWebhooks', (t) =>
   }),
 );
 
-const SourceInput = builder.inputType('WaitingWebhooksInput', {
-  description: 'Names the source whose waiting webhooks are acted on.',
-  fields: (t) => ({ sourceId: t.id({ required: true, description: ABOUT_EDIT.sourceId }) }),
-});
+const SourceInput = sourceIdInput('WaitingWebhooksInput', 'Names the source whose waiting webhooks are acted on.');
 
 const Acted = resultType<{ count: number }>('WaitingWebhooksPayload', 'The result of acting on webhooks.', (t) => ({
   count: t.int({ description: 'How many no longer wait.', resolve: ({ count }) => count ?? 0 }),
 }));
 
-builder.mutationFields((t) => {
-  const forSource = (action: typeof releaseWaiting, description: string) =>
-    t.field({
-      type: Acted,
-      description: `${description} An operate key may.`,
-      extensions: allow('operate'),
-      args: { input: t.arg({ type: SourceInput, required: true, description: 'The source.' }) },
-      resolve: (_, { input: { sourceId } }, { api }) =>
-        attempt(async () => ({ count: await action(api.app, api.author, sourceId) })),
-    });
-  return {
-    releaseWaitingWebhooks: forSource(
-      releaseWaiting,
-      'Stores the webhooks that wait now, without their look-up. Their events never get its answer.',
-    ),
-    discardFailedWebhooks: forSource(
-      discardFailedWaiting,
-      'Deletes the waiting webhooks whose status is FAILED, and no others.',
-    ),
-  };
-});
+function addAction(name: string, action: typeof releaseWaiting, description: string): void {
+  addMutation(name, {
+    type: Acted,
+    description: `${description} An operate key may.`,
+    role: 'operate',
+    input: { type: SourceInput, description: 'The source.' },
+    run: async ({ sourceId }, { app, author }) => ({ count: await action(app, author, sourceId) }),
+  });
+}
+
+addAction(
+  'releaseWaitingWebhooks',
+  releaseWaiting,
+  'Stores the webhooks that wait now, without their look-up. Their events never get its answer.',
+);
+addAction(
+  'discardFailedWebhooks',
+  discardFailedWaiting,
+  'Deletes the waiting webhooks whose status is FAILED, and no others.',
+);

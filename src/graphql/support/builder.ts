@@ -1,11 +1,15 @@
-import SchemaBuilder from '@pothos/core';
+import SchemaBuilder, { type InputFieldBuilder } from '@pothos/core';
 import RelayPlugin from '@pothos/plugin-relay';
 import type { Json } from '../../model/json/json.js';
 import type { Context } from './context.js';
 
 export interface Types {
-  /** Yoga copies a context's own keys into an object of its own, so ours travels under one key. */
-  Context: { api: Context };
+  Context: {
+    /** Yoga copies a context's own keys into an object of its own, so ours travels under one key. */
+    api: Context;
+    /** Over HTTP, Yoga adds the request, whose signal aborts when the client hangs up. */
+    request?: Request;
+  };
   DefaultFieldNullability: false;
   DefaultEdgesNullability: false;
   DefaultNodeNullability: false;
@@ -16,6 +20,9 @@ export interface Types {
     DateTime: { Input: number; Output: number };
   };
 }
+
+export type SchemaTypes = PothosSchemaTypes.ExtendDefaultTypes<Types>;
+export type InputFields = InputFieldBuilder<SchemaTypes, 'InputObject'>;
 
 export const builder = new SchemaBuilder<Types>({
   plugins: [RelayPlugin],

@@ -26,12 +26,6 @@ function nothingSpent(): Record<'rows' | 'read' | 'values' | 'written', number> 
   return { rows: 0, read: 0, values: 0, written: 0 };
 }
 
-function byKey<Row>(rows: readonly Row[], keys: readonly number[], keyOf: (row: Row) => number | null): Row[][] {
-  const groups = new Map<number | null, Row[]>(keys.map((key) => [key, []]));
-  for (const row of rows) groups.get(keyOf(row))?.push(row);
-  return keys.map((key) => groups.get(key) ?? []);
-}
-
 /** One for each response: for a query, or for one batch of a subscription's results. */
 export class Context {
   readonly app: App;
@@ -59,8 +53,7 @@ export class Context {
   }
 
   /** Counts a list that has no page size. */
-  async counted<Row>(loading: Promise<Row[]>): Promise<Row[]> {
-    const rows = await loading;
+  counted<Row>(rows: Row[]): Row[] {
     this.spend(rows.length);
     return rows;
   }
@@ -139,21 +132,21 @@ function createLoaders({ store: { sql } }: App): Loaders {
       (ids) => find(sql, ids).then((found) => ids.map((id) => found.get(id) ?? null)),
       options,
     );
+  const allOf = <Row>(
+    list: (reader: typeof sql, ids: readonly number[]) => Promise<Row[]>,
+    keyOf: (row: Row) => number | null,
+  ) =>
+    new DataLoader<number, Row[]>(async (ids) => {
+      const groups = new Map<number | null, Row[]>(ids.map((id) => [id, []]));
+      for (const row of await list(sql, ids)) groups.get(keyOf(row))?.push(row);
+      return ids.map((id) => groups.get(id) ?? []);
+    }, options);
   return {
     event: each(findEvents),
     payload: each(findPayloads),
     delivery: each(findDeliveries),
-    activityOfEvent: new DataLoader(
-      async (ids) => byKey(await activityOfEvents(sql, ids), ids, (row) => row.eventId),
-      options,
-    ),
-    runsOfDelivery: new DataLoader(
-      async (ids) => byKey(await runsOfDeliveries(sql, ids), ids, (row) => row.deliveryId),
-      options,
-    ),
-    deliveriesOfEvent: new DataLoader(
-      async (ids) => byKey(await deliveriesOfEvents(sql, ids), ids, (row) => row.carries),
-      options,
-    ),
+    activityOfEvent: allOf(activityOfEvents, (row) => row.eventId),
+    runsOfDelivery: allOf(runsOfDeliveries, (row) => row.deliveryId),
+    deliveriesOfEvent: allOf(deliveriesOfEvents, (row) => row.carries),
   };
 }

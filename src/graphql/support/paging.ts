@@ -1,11 +1,10 @@
-import type { ArgumentRef, InputFieldBuilder, ObjectRef } from '@pothos/core';
+import type { ObjectRef } from '@pothos/core';
 import type { Found, Window } from '../../actions/insight/search.js';
 import { numberFrom } from '../../actions/lookup.js';
 import { LIMITS } from '../../model/limits.js';
-import { builder } from './builder.js';
+import { builder, type SchemaTypes } from './builder.js';
 import type { Context } from './context.js';
 import { limitError } from './errors.js';
-import type { SchemaTypes } from './userErrors.js';
 
 export interface PageArgs {
   first?: number | null;
@@ -19,17 +18,10 @@ export interface Page<Item> {
 
 const DEFAULT_SIZE = 50;
 
-export function pageArgs(
-  arg: InputFieldBuilder<SchemaTypes, 'Arg'>['argBuilder'] extends () => infer Arg ? Arg : never,
-): {
-  first: ArgumentRef<SchemaTypes, number | null | undefined>;
-  after: ArgumentRef<SchemaTypes, string | null | undefined>;
-} {
-  return {
-    first: arg.int({ description: `The page size: ${DEFAULT_SIZE} when left out, and at most ${LIMITS.pageSize}.` }),
-    after: arg.string({ description: 'The `endCursor` of the page before.' }),
-  };
-}
+export const pageArgs = builder.args((t) => ({
+  first: t.int({ description: `The page size: ${DEFAULT_SIZE} when left out, and at most ${LIMITS.pageSize}.` }),
+  after: t.string({ description: 'The `endCursor` of the page before.' }),
+}));
 
 export function connectionOf<Item>(type: ObjectRef<SchemaTypes, Item>): ObjectRef<SchemaTypes, Page<Item>> {
   const connection = builder.connectionObject(
@@ -44,6 +36,12 @@ export function pageSize({ first }: PageArgs): number {
   if (size < 0 || size > LIMITS.pageSize)
     throw limitError(`first must be from 0 to ${LIMITS.pageSize}, but is ${size}.`);
   return size;
+}
+
+/** For an argument that says how many, and cannot be zero. */
+export function checkedCount(count: number, name: string): number {
+  if (count >= 1 && count <= LIMITS.pageSize) return count;
+  throw limitError(`${name} must be from 1 to ${LIMITS.pageSize}.`);
 }
 
 /** The number that `after` stands for, in a list that is ordered by one. */

@@ -6,11 +6,6 @@ import { limitError } from './errors.js';
 /** How much payload text is sent at once, and so about what a subscriber that stops reading keeps in its socket. */
 const SEND_SIZE = 512 * 1024;
 
-/** The first items, as many as are sent at once. */
-function sendable<Item>(items: readonly Item[], sizeOf: (item: Item) => number): Item[] {
-  return leadingBatch(items, sizeOf, SEND_SIZE);
-}
-
 interface Traits<Item> {
   /** The length of an item's payload, which a subscriber may select. */
   sizeOf?: (item: Item) => number;
@@ -42,7 +37,7 @@ export class Stream<Item> implements AsyncIterableIterator<Item> {
     try {
       for await (let rest of this.#source) {
         while (rest.length > 1 && !this.isEnded) {
-          const batch = sendable(rest, this.#sizeOf);
+          const batch = leadingBatch(rest, this.#sizeOf, SEND_SIZE);
           rest = rest.slice(batch.length);
           yield batch;
         }

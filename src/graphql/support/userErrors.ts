@@ -1,8 +1,6 @@
 import type { FieldMap, ObjectFieldBuilder, ObjectRef } from '@pothos/core';
 import { InputError, type Problem } from '../../model/errors.js';
-import { builder, type Types } from './builder.js';
-
-export type SchemaTypes = PothosSchemaTypes.ExtendDefaultTypes<Types>;
+import { builder, type SchemaTypes } from './builder.js';
 
 /** A result, or the problems that stood in its way. */
 export type Attempted<Result> = Partial<Result> & { userErrors: readonly Problem[] };

@@ -21,6 +21,12 @@ export const FAULTS = {
       200,
       JSON.stringify(answer, (key, value) => (key === 'nodes' && value ? [...value, null] : value)),
     ),
+  /** Each page announces another, and gives no cursor for it. */
+  endless: ({ send, answer }) =>
+    send(
+      200,
+      JSON.stringify(answer, (key, value) => (key === 'pageInfo' ? { hasNextPage: true, endCursor: null } : value)),
+    ),
   truncated: ({ send, answer }) => send(200, JSON.stringify(answer).slice(0, -5)),
   html: ({ send }) => send(200, '<html>Sign in</html>', { 'content-type': 'text/html' }),
   reset: ({ response }) => response.destroy(),

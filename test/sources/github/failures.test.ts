@@ -52,6 +52,14 @@ describe('a failed request', () => {
     },
   );
 
+  test('the search for the status comment fails, and does not go round, when a page leads to no other', async () => {
+    const { github, repository, source } = await setUp();
+    repository.openIssue('ann');
+    github.onQuery = ({ operation }) => (operation === 'FindStatus' ? 'endless' : undefined);
+    const error = await failureOf(source.connector.comments!.find('acme/app#1', '0'.repeat(12), signal));
+    expect(error).toMatchObject({ fault: 'bad-response', message: expect.stringContaining('no new cursor') });
+  });
+
   test('a classic token that lacks a scope is told which', async () => {
     const { github, source } = await setUp();
     github.onQuery = () => 'scopes';

@@ -1,24 +1,26 @@
 // The status comment goes through GraphQL, so that it draws on the quota that polling does.
-import { valueAt, type Json } from '../../../model/json/json.js';
+import type { Json } from '../../../model/json/json.js';
 import type { Comments } from '../comments.js';
 import { PollError } from '../contract.js';
+import { nextCursor } from './ask.js';
 import { isNotFound, type GitHubClient } from './client.js';
 import { loginOf } from './event.js';
 import { textAt } from './fields.js';
+import type { Connection } from './nodes.js';
+import { operation, PAGE } from './queries.js';
 import { markIn, statusMarkdown } from './statusText.js';
 
 const GRANT_WRITE = 'Grant read and write access to Issues and Pull requests.';
 
 const LOGIN = 'query StatusLogin { viewer { login } }';
-const PAGE = `id comments(first: 100, after: $after) {
-  pageInfo { hasNextPage endCursor }
-  nodes { id body author { __typename login } }
-}`;
-const FIND = `query FindStatus($owner: String!, $name: String!, $number: Int!, $after: String) {
-  repository(owner: $owner, name: $name) {
-    item: issueOrPullRequest(number: $number) { ... on Issue { ${PAGE} } ... on PullRequest { ${PAGE} } }
-  }
-}`;
+const COMMENTS = `id comments(first: 100, after: $after) { ${PAGE} nodes { id body author { __typename login } } }`;
+const FIND = operation(
+  'FindStatus',
+  `repository(owner: $owner, name: $name) {
+    item: issueOrPullRequest(number: $number) { ... on Issue { ${COMMENTS} } ... on PullRequest { ${COMMENTS} } }
+  }`,
+  { number: 'Int!' },
+);
 const POST = `mutation PostStatus($id: ID!, $body: String!) {
   addComment(input: { subjectId: $id, body: $body }) { commentEdge { node { id } } }
 }`;
@@ -26,12 +28,14 @@ const EDIT = `mutation EditStatus($id: ID!, $body: String!) {
   updateIssueComment(input: { id: $id, body: $body }) { issueComment { id } }
 }`;
 
+type Found = { repository?: { item: { id: string; comments: Connection<Json> | null } | null } | null };
+
 function notFound(): PollError {
   return new PollError('not-found', `GitHub: the issue is gone, or hidden from the credential. ${GRANT_WRITE}`);
 }
 
 export function gitHubComments(client: GitHubClient): Comments {
-  const ask = (query: string, variables: object, signal: AbortSignal): Promise<Json> =>
+  const ask = <Data = Json>(query: string, variables: object, signal: AbortSignal): Promise<Data> =>
     client.query(query, variables, { signal, tolerate: isNotFound, advice: GRANT_WRITE });
   let known = '';
   const login = async (signal: AbortSignal): Promise<string> => {
@@ -46,20 +50,17 @@ export function gitHubComments(client: GitHubClient): Comments {
       const [, owner, name, number] = /^([^/]+)\/(.+)#(\d{1,9})$/.exec(issueRef) ?? [];
       if (!number) throw notFound();
       for (let after: string | null = null; ;) {
-        const data: Json = await ask(FIND, { owner, name, number: Number(number), after }, signal);
-        const item = valueAt(data, 'repository', 'item');
-        const issueId = textAt(item, 'id');
-        if (!issueId) throw notFound();
-        const nodes = valueAt(item, 'comments', 'nodes');
-        if (!Array.isArray(nodes)) throw new PollError('bad-response', 'GitHub did not list the comments.');
-        const own = nodes.find(
+        const data: Found = await ask(FIND, { owner, name, number: Number(number), after }, signal);
+        const item = data.repository?.item;
+        if (!item) throw notFound();
+        if (!item.comments?.nodes) throw new PollError('bad-response', 'GitHub did not list the comments.');
+        const own = item.comments.nodes.find(
           (node) =>
             markIn(textAt(node, 'body')) === mark &&
             loginOf(textAt(node, 'author', 'login'), textAt(node, 'author', '__typename')) === self,
         );
-        const page = valueAt(item, 'comments', 'pageInfo');
-        if (own || !valueAt(page, 'hasNextPage')) return { issueId, commentId: textAt(own, 'id') || null };
-        after = textAt(page, 'endCursor');
+        after = own ? null : nextCursor(item.comments, after);
+        if (!after) return { issueId: item.id, commentId: textAt(own, 'id') || null };
       }
     },
     async post(id, comment, signal) {

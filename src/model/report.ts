@@ -3,6 +3,7 @@ import type { Report } from './delivery.js';
 import { InputError } from './errors.js';
 import { LARGEST_COST, toMillionths } from './money.js';
 import { storable, truncate } from './text.js';
+import { webUrl } from './webUrl.js';
 
 const TEXT_LENGTH = 2000;
 
@@ -12,9 +13,8 @@ export function isCost(cost: unknown): cost is number {
 
 /** The link is shown in pages and comments, so it is a web address in its normal form. */
 function linkOf(url: unknown): string {
-  const parsed = typeof url === 'string' ? URL.parse(url) : null;
-  if ((parsed?.protocol === 'https:' || parsed?.protocol === 'http:') && parsed.href.length <= TEXT_LENGTH)
-    return parsed.href;
+  const link = webUrl(url)?.href;
+  if (link && link.length <= TEXT_LENGTH) return link;
   throw new InputError(`Expected an address of up to ${TEXT_LENGTH} characters that starts with https:// or http://.`, [
     'url',
   ]);

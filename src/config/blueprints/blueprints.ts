@@ -10,8 +10,6 @@ import { BUILT_IN_BLUEPRINTS } from './builtIn.js';
 import type { BlueprintParameter, ParameterKind } from './contract.js';
 import { defaultsSchema, type Defaults } from './defaults.js';
 
-export { BUILT_IN_BLUEPRINTS };
-
 export const blueprintSchema: z.ZodType<BlueprintDefinition> = mapping({
   name: slug.refine((name) => !BUILT_IN_BLUEPRINTS.has(name), 'A built-in blueprint has this name. Choose another.'),
   description: z.string().optional(),

@@ -32,18 +32,20 @@ const alerts: BuiltInBlueprint = {
   expand({ urlSecret, url }: { urlSecret?: string; url?: string }) {
     if (urlSecret && url) throw new InputError('Give either urlSecret, for Slack, or url.', ['parameters', 'url']);
     const isType = (value: string): JsonObject => ({ field: '$type', operator: 'equals', value });
-    const lasting = [
+    const always = [
       'budget-exhausted',
       'destination-down',
       'destination-recovered',
       'poll-failed',
       'poll-recovered',
       'source-silent',
+      'delivery-failed',
+      'ingest-refused',
     ];
     return {
       // One trouble gives one alert: a spent budget is not also low, and its holds are no news.
       filters: any(
-        { field: '$type', operator: 'in', value: [...lasting, 'delivery-failed', 'ingest-refused'] },
+        { field: '$type', operator: 'in', value: always },
         all(isType('budget-low'), { field: 'exhausted', operator: 'equals', value: false }),
         all(isType('delivery-held'), { field: 'needsRelease', operator: 'equals', value: true }),
       ),

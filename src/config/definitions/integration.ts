@@ -6,8 +6,8 @@ import { didYouMean } from '../../model/text.js';
 import { Problems, quoted } from '../../schema/problems.js';
 import { mapping, validate } from '../../schema/validate.js';
 import { slug } from '../../schema/values.js';
-import { BUILT_IN_BLUEPRINTS, builtInDefaults } from '../blueprints/blueprints.js';
-import { expandBuiltIn } from '../blueprints/builtIn.js';
+import { builtInDefaults } from '../blueprints/blueprints.js';
+import { BUILT_IN_BLUEPRINTS, expandBuiltIn } from '../blueprints/builtIn.js';
 import {
   applyOverrides,
   defaultsSchema,

@@ -6,7 +6,7 @@ import { isFunctionKind } from '../manifests/functionManifest.js';
 import { functionBlueprintName, MANIFEST_KINDS, manifestName } from '../manifests/manifests.js';
 import type { YamlFile } from '../yaml/file.js';
 
-export const SECTIONS = ['sources', 'integrations', 'blueprints'] as const;
+const SECTIONS = ['sources', 'integrations', 'blueprints'] as const;
 
 type ManifestKind = (typeof MANIFEST_KINDS)[number];
 type Section = (typeof SECTIONS)[number] | 'services';

@@ -1,4 +1,5 @@
 import { isMap, type Document, type Scalar, type YAMLError } from 'yaml';
+import { oncePer } from '../../lib/maps.js';
 import { InputError, messageOf, type Path, type Problem } from '../../model/errors.js';
 import { checkDepth, child, type Json } from '../../model/json/json.js';
 import { truncate } from '../../model/text.js';
@@ -11,7 +12,6 @@ export class YamlFile {
   readonly documents: Json[] = [];
   readonly #values = new YamlValues();
   readonly #origins: { file: YamlSyntax; start: number }[] = [];
-  readonly #offsets = new Map<Collection, Map<string, number>>();
 
   /** Throws an `InputError` with the first syntax error of each document: the later ones mostly follow from it. */
   constructor(source: string | readonly YamlText[]) {
@@ -82,23 +82,19 @@ export class YamlFile {
     let value = this.documents[Number(document)];
     for (const key of keys.map(String)) {
       const node = this.#values.nodes.get(value ?? null);
-      offset = (node && this.#offsetsIn(node).get(key)) ?? offset;
+      offset = (node && offsetsIn(node).get(key)) ?? offset;
       value = child(value, key);
     }
     return { file: origin?.file, offset, value };
   }
-
-  #offsetsIn(node: Collection): Map<string, number> {
-    let offsets = this.#offsets.get(node);
-    if (!offsets) {
-      offsets = isMap(node)
-        ? new Map(node.items.map(({ key }) => [(key as Scalar<string>).value, key.range[0]]))
-        : new Map(node.items.map((item, index) => [String(index), item.range[0]]));
-      this.#offsets.set(node, offsets);
-    }
-    return offsets;
-  }
 }
+
+/** Where each key or position starts. */
+const offsetsIn = oncePer((node: Collection): Map<string, number> =>
+  isMap(node)
+    ? new Map(node.items.map(({ key }) => [(key as Scalar<string>).value, key.range[0]]))
+    : new Map(node.items.map((item, index) => [String(index), item.range[0]])),
+);
 
 function at(message: string, file: YamlSyntax | undefined, offset: number): string {
   const { line = 1, col = 1 } = file?.lines.linePos(offset) ?? {};

@@ -1,6 +1,7 @@
 // A destination's address and headers, with its secrets filled in. Errors name a secret, and never quote its value.
 import { unescape } from 'node:querystring';
 import { InputError, type Path } from '../../model/errors.js';
+import { webUrl } from '../../model/webUrl.js';
 import type { OutboundRequest } from '../../network/contract.js';
 import { HEADER_NAME, HEADER_VALUE, RESERVED_HEADER } from '../../network/headers.js';
 import type { SenderContext } from './contract.js';
@@ -37,8 +38,8 @@ export function resolveTarget(
   secrets: Secrets,
 ): Target {
   const { urlSecret } = destination;
-  const url = URL.parse(urlSecret === undefined ? (destination.url ?? '') : requireSecret(secrets, urlSecret));
-  if (url?.protocol !== 'http:' && url?.protocol !== 'https:') {
+  const url = webUrl(urlSecret === undefined ? (destination.url ?? '') : requireSecret(secrets, urlSecret));
+  if (!url) {
     const holder = urlSecret === undefined ? 'The url' : `The secret "${urlSecret}"`;
     throw new InputError(`${holder} must be an address that starts with https:// or http://.`);
   }

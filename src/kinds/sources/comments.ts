@@ -1,6 +1,7 @@
 // How a kind of source writes Sluice's one comment on an issue.
 import { hash } from 'node:crypto';
 import type { IncomingEvent } from '../../model/event.js';
+import { valueAt } from '../../model/json/json.js';
 
 export interface StatusLine {
   /** An integration's. */
@@ -27,6 +28,16 @@ export function statusMark(installation: string, login: string): string {
 export interface Commenting {
   /** The mark at the start of the comment that the event is about, if there is one. */
   markOf(event: IncomingEvent): string | undefined;
+}
+
+/** `markIn` finds the mark in a comment's text. */
+export function commenting(markIn: (text: string) => string | undefined): Commenting {
+  return {
+    markOf({ eventType, payload }) {
+      const text = eventType.startsWith('comment-') && valueAt(payload.value, 'comment', 'body');
+      return typeof text === 'string' ? markIn(text) : undefined;
+    },
+  };
 }
 
 /** Each call throws a `PollError` that says what to fix. */

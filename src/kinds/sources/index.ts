@@ -33,14 +33,12 @@ export function aSourceOf(type: string): string {
   return `${/^(?:[aeiou]|ht)/.test(type) ? 'An' : 'A'} ${type} source`;
 }
 
-type Settings = Pick<SourceConnection, 'type'> & { configuration: object };
-
-export function senderOf({ type, configuration }: Settings): Sender | undefined {
+export function senderOf({ type, configuration }: SourceConnection): Sender | undefined {
   return sourceKind(type).senderOf?.(configuration);
 }
 
 /** Whether its sender can be given the secret that was made with the source. */
-export function offersOwnSecret(source: Settings): boolean {
+export function offersOwnSecret(source: SourceConnection): boolean {
   return sourceKind(source.type).service !== undefined || senderOf(source)?.givesSecret === false;
 }
 

@@ -2,6 +2,7 @@
 import { z } from 'zod';
 import { InputError } from '../../model/errors.js';
 import { parsePointer } from '../../model/json/pointer.js';
+import { webUrl } from '../../model/webUrl.js';
 import { checkedBy } from '../../schema/validate.js';
 import { parseHttpUrl, secretName, text as someText } from '../../schema/values.js';
 
@@ -42,6 +43,5 @@ export const pointerShape = {
 
 /** An address as people copy it, with or without its scheme. */
 export function pastedUrl(text: string): URL | null {
-  const url = URL.parse(text.includes('://') ? text : `https://${text}`);
-  return url && /^https?:$/.test(url.protocol) ? url : null;
+  return webUrl(text.includes('://') ? text : `https://${text}`);
 }

@@ -27,7 +27,7 @@ function serviceName({ kind, manifest }: Resource): string {
   return `${name.replaceAll('.', '-').slice(0, 41)}-${hash('sha256', name).slice(0, 8)}`;
 }
 
-export function serviceFor(resource: Resource, image: string | undefined): { metadata: JsonObject; spec: JsonObject } {
+function serviceFor(resource: Resource, image: string | undefined): { metadata: JsonObject; spec: JsonObject } {
   const { kind, uid, manifest } = resource;
   // Kubernetes would expand `$(NAME)` and `$$` in a variable's value.
   const value = stringifyJson(manifest).replaceAll('$', '\\u0024');

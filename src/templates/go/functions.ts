@@ -97,9 +97,9 @@ export const FUNCTIONS = new Map<string, TemplateFunction>(
     html: escaping(escapeHtml),
     js: escaping(escapeJs),
     urlquery: escaping(escapeQuery),
-    eventType: takes(0, 0, (_args, _budget, subject) => subject.eventType),
-    eventSource: takes(0, 0, (_args, _budget, subject) => subject.source),
-    issueRef: takes(0, 0, (_args, _budget, subject) => subject.issueRef),
-    eventAttributes: takes(0, 0, (_args, _budget, subject) => subject.attributes),
+    eventType: takes(0, 0, (_args, _work, event) => event.eventType),
+    eventSource: takes(0, 0, (_args, _work, event) => event.source),
+    issueRef: takes(0, 0, (_args, _work, event) => event.issueRef),
+    eventAttributes: takes(0, 0, (_args, _work, event) => event.attributes),
   }),
 );

@@ -1,18 +1,13 @@
 import { RE2JS } from 're2js';
+import { oncePer } from '../../lib/maps.js';
 import { compileProgram, searchCost } from '../regexProgram.js';
 import { meter } from './meter.js';
 
-const programs = new WeakMap<RegExp, RE2JS>();
-
 /** The RE2 form of a literal in an expression. Throws for what RE2 does not have, such as a backreference. */
-export function programOf(literal: RegExp): RE2JS {
-  const known = programs.get(literal);
-  if (known) return known;
+export const programOf = oncePer((literal: RegExp): RE2JS => {
   const flags = (literal.ignoreCase ? RE2JS.CASE_INSENSITIVE : 0) | (literal.multiline ? RE2JS.MULTILINE : 0);
-  const program = compileProgram(literal.source, flags, (source) => RE2JS.translateRegExp(source));
-  programs.set(literal, program);
-  return program;
-}
+  return compileProgram(literal.source, flags, (source) => RE2JS.translateRegExp(source));
+});
 
 /** The part of `RegExp` that JSONata uses, in linear time. */
 export class LinearRegex {

@@ -1,10 +1,10 @@
 import { setImmediate } from 'node:timers/promises';
 import kafkajs, { type Message as KafkaRecord } from 'kafkajs';
-import { writeBinary } from '../../../model/cloudEvents.js';
 import { kafkaClient, kafkaFailure } from '../../brokers/kafka.js';
 import { securityOf, type KafkaSettings } from '../../brokers/settings.js';
 import { SharedConnection } from '../../brokers/sharedConnection.js';
 import type { Failure, Message, Outcome, Sender, SenderContext } from '../contract.js';
+import { cloudEventOf } from '../message.js';
 
 /** Half of what a broker takes by default. */
 const REQUEST_BYTES = 512 * 1024;
@@ -18,15 +18,15 @@ interface Waiting {
   settle: (outcome: Outcome) => void;
 }
 
-function recordOf({ id, event, body: data, sourceName }: Message): Waiting['record'] {
-  const http = writeBinary(event, data, { id, source: `/sluice/sources/${sourceName}` });
+function recordOf(message: Message): Waiting['record'] {
+  const http = cloudEventOf(message);
   const headers: Record<string, string> = {};
   // Kafka's binding has an underscore in its prefix, and plain UTF-8 in its values.
   for (const [name, value] of Object.entries(http.headers)) {
     if (name.startsWith('ce-')) headers[`ce_${name.slice(3)}`] = decodeURIComponent(value);
     else headers[name] = value;
   }
-  return { key: event.issueRef, value: http.body, headers };
+  return { key: message.event.issueRef, value: http.body, headers };
 }
 
 function failureOf({ name, type }: { name: string; type: string }): Failure {

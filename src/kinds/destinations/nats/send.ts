@@ -1,10 +1,10 @@
 import { jetstream, JetStreamApiError } from '@nats-io/jetstream';
 import { InvalidArgumentError, MsgHdrsImpl, PermissionViolationError, TimeoutError } from '@nats-io/transport-node';
-import { writeBinary } from '../../../model/cloudEvents.js';
 import { connectNats, natsFailure } from '../../brokers/nats.js';
 import { securityOf } from '../../brokers/settings.js';
 import { SharedConnection } from '../../brokers/sharedConnection.js';
 import type { Failure, Outcome, Sender, SenderContext } from '../contract.js';
+import { cloudEventOf } from '../message.js';
 import type { NatsDestination } from './kind.js';
 
 /** JetStream's codes for a message, and for its headers, being larger than the stream takes. */
@@ -34,15 +34,15 @@ export function openNats(settings: NatsDestination, context: SenderContext): Sen
     return { connection, client: jetstream(connection), close: () => connection.close() };
   });
   return {
-    async send({ id, event, body: data, sourceName }) {
-      const { headers: fields, body } = writeBinary(event, data, { id, source: `/sluice/sources/${sourceName}` });
+    async send(message) {
+      const { headers: fields, body } = cloudEventOf(message);
       const headers = new MsgHdrsImpl();
       // They are already fit for a header, and checking each again would take a tenth of the time.
       for (const name in fields) headers.headers.set(name, [fields[name] as string]);
       try {
         return await shared.use(({ connection, client }) => {
           if (connection.isClosed()) throw new Error('the connection was lost');
-          return client.publish(subject, body, { msgID: id, headers, timeout }).then(
+          return client.publish(subject, body, { msgID: message.id, headers, timeout }).then(
             () => DELIVERED,
             (error: unknown) => outcomeOf(error, subject),
           );

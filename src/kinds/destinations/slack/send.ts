@@ -1,15 +1,9 @@
 // Posts a delivery to a Slack incoming webhook.
-import { ruleInputOf } from '../../../model/event.js';
-import { compileTextTemplate } from '../../../templates/textTemplate.js';
-import { tailOf } from '../chat.js';
-import type { Message, Sender, SenderContext } from '../contract.js';
+import { chatText, type ChatSettings, type Markup } from '../chat.js';
+import type { Sender, SenderContext } from '../contract.js';
 import { outcomeOf } from '../outcome.js';
 import { resolveTarget } from '../target.js';
-import type { SlackSettings } from './kind.js';
 import { escapeAddress, escapeText, escapeValues } from './markup.js';
-
-/** Slack's limit for the text of a section, in characters. */
-const TEXT_LENGTH = 3000;
 
 /** Slack names the fault in its response. Only these known names are shown, since the address is a secret. */
 const SLACK_ERRORS = new Set([
@@ -33,20 +27,14 @@ function fit(text: string, length: number): string {
   return `${kept}…`;
 }
 
-function defaultText(message: Message): string {
-  const { summary, eventType } = message.event;
-  const tail = tailOf(message, (address) => `<${escapeAddress(address)}>`);
-  return fit(escapeText(summary || eventType), TEXT_LENGTH - tail.length) + tail;
-}
-
-/** The template is compiled for the first message, so that a fault in it fails deliveries as any template's does. */
-function templateText(template: string): (message: Message) => string {
-  let render: ReturnType<typeof compileTextTemplate> | undefined;
-  return ({ event, body, sourceName }) => {
-    render ??= compileTextTemplate(template, ['destination', 'text'], escapeValues);
-    return fit(render(ruleInputOf({ ...event, payload: body }, sourceName)).trim(), TEXT_LENGTH);
-  };
-}
+const MARKUP: Markup = {
+  // Slack's limit for the text of a section.
+  length: 3000,
+  cut: fit,
+  escapeText,
+  escapeValues,
+  link: (address) => `<${escapeAddress(address)}>`,
+};
 
 /**
  * Slack turns bare addresses and names in a message's `text` into links, and only a block can opt out, with
@@ -57,17 +45,14 @@ function slackMessage(text: string): Buffer {
   return Buffer.from(JSON.stringify({ text, blocks, parse: 'none', unfurl_links: false, unfurl_media: false }));
 }
 
-export function openSlack(destination: SlackSettings, context: SenderContext): Sender {
+export function openSlack(destination: ChatSettings, context: SenderContext): Sender {
   const { outbound, timeout } = context;
   const target = resolveTarget(destination, context);
   const headers = { ...target.headers, 'content-type': 'application/json' };
-  const textOf = destination.text === undefined ? defaultText : templateText(destination.text);
+  const textOf = chatText(destination, MARKUP);
 
   const send: Sender['send'] = async (message) => {
-    const text = textOf(message).toWellFormed();
-    if (text === '')
-      return { kind: 'rejected', status: null, message: 'The text template gave no text for this event.' };
-    const result = await outbound.request({ ...target, headers, body: slackMessage(text), timeout });
+    const result = await outbound.request({ ...target, headers, body: slackMessage(textOf(message)), timeout });
     const fault = 'body' in result ? result.body.toString() : '';
     return outcomeOf(result, SLACK_ERRORS.has(fault) ? `Slack says ${fault}.` : undefined);
   };

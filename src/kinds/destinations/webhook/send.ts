@@ -1,12 +1,12 @@
 // Sends a delivery as a binary-mode CloudEvent, signed as Standard Webhooks specifies.
 import type { IncomingHttpHeaders } from 'node:http';
-import { cloudEventMode, writeBinary, type HttpMessage } from '../../../model/cloudEvents.js';
-import { ruleInputOf } from '../../../model/event.js';
+import { cloudEventMode, type HttpMessage } from '../../../model/cloudEvents.js';
 import { LIMITS, megabytes } from '../../../model/limits.js';
 import { isCost, readReport } from '../../../model/report.js';
 import type { OutboundRequest, OutboundResponse } from '../../../network/contract.js';
 import { isUrlTemplate } from '../../../templates/urlTemplate.js';
 import type { BuiltRequest, Message, Outcome, Sender, SenderContext } from '../contract.js';
+import { cloudEventOf, templateInputOf } from '../message.js';
 import { outcomeOf, probe } from '../outcome.js';
 import { parseSigningKeys, signature } from '../signing.js';
 import { requireSecret, resolveTarget } from '../target.js';
@@ -30,12 +30,12 @@ function replyOutcome({ status, headers, body, cut }: OutboundResponse): Outcome
   return { kind: 'delivered', status, reply: cut === null ? { headers, body } : cause };
 }
 
-function writeMessage({ id, event, sourceName, body }: Message, built: BuiltRequest | undefined): HttpMessage {
-  const identity = { id, source: `/sluice/sources/${sourceName}` };
-  if (!built) return writeBinary(event, body, identity);
+function writeMessage(message: Message, built: BuiltRequest | undefined): HttpMessage {
+  if (!built) return cloudEventOf(message);
+  const { event, body } = message;
   // The reference may be a person's id, which must not travel beside a body that leaves it out.
   const issueRef = built.data === body ? event.issueRef : null;
-  const { headers } = writeBinary({ ...event, issueRef }, built.data ?? body, identity);
+  const { headers } = cloudEventOf({ ...message, event: { ...event, issueRef }, body: built.data ?? body });
   if (built.contentType === null) delete headers['content-type'];
   else headers['content-type'] = built.contentType;
   return { headers, body: Buffer.from(built.body ?? '') };
@@ -60,8 +60,8 @@ export function openWebhook(destination: WebhookSettings, context: SenderContext
   if (takesReply) fixedHeaders.prefer = ['reply', fixedHeaders.prefer ?? []].flat().join(', ');
 
   const send: Sender['send'] = async (message) => {
-    const { id, event, sourceName, callbackUrl } = message;
-    const built = build?.({ ...ruleInputOf(event, sourceName), payload: message.body });
+    const { id, callbackUrl } = message;
+    const built = build?.(templateInputOf(message));
     const path = isTemplated && built?.url ? built.url.slice(origin.length) : target.path;
     const { headers, body } = writeMessage(message, built);
     const timestamp = String(Math.floor(Date.now() / 1000));

@@ -1,4 +1,5 @@
 import { PollError } from '../contract.js';
+import { pastedUrl } from '../settings.js';
 
 export const GITHUB_COM_API = 'https://api.github.com';
 
@@ -6,8 +7,8 @@ export const GITHUB_COM_API = 'https://api.github.com';
 export function apiUrlOf(baseUrl: string | undefined): string {
   const address = baseUrl?.trim();
   if (!address) return GITHUB_COM_API;
-  const url = URL.parse(address.includes('://') ? address : `https://${address}`);
-  if (!url || !/^https?:$/.test(url.protocol)) {
+  const url = pastedUrl(address);
+  if (!url) {
     throw new PollError('bad-settings', 'GitHub: baseUrl must be an address such as https://github.example.com.');
   }
   const host = url.host.replace(/^(?:api|www)\./, '');

@@ -1,3 +1,4 @@
+import { obtain } from '../../../lib/maps.js';
 import type { IncomingEvent } from '../../../model/event.js';
 import { child, isObject } from '../../../model/json/json.js';
 import type { Comments } from '../comments.js';
@@ -82,8 +83,7 @@ class GitHubConnector implements Connector {
       yield { events: [], cursor, unfinished: false };
       return;
     }
-    const pageSize = this.#pageSizes.get(stream) ?? new PageSize();
-    this.#pageSizes.set(stream, pageSize);
+    const pageSize = obtain(this.#pageSizes, stream, () => new PageSize());
     const reading = this.#reading(stream, request.signal, pageSize);
     for await (const page of new Pass(reading, cursor, since).pages(this.#permissions)) {
       yield await this.#completePage(reading, page);
@@ -114,13 +114,13 @@ class GitHubConnector implements Connector {
     return { client: this.#client, schema: this.#schema, pageSize, signal, stream, warnings: new Set() };
   }
 
-  /** It also passes on the warnings that the page does not have yet. */
+  /** It also passes on the warnings since the last page. */
   async #completePage(reading: Reading, page: PollPage): Promise<PollPage> {
     let events: IncomingEvent[] = [];
     for (const event of page.events)
       events.push(await this.#teams.add(event, 'forPoll', reading.signal, reading.warnings));
     if (this.#configuration.files) events = await withFiles(reading, events);
-    const warning = [page.warning ?? [], ...reading.warnings].flat().join(' ');
+    const warning = [...reading.warnings].join(' ');
     reading.warnings.clear();
     return { ...page, events, ...(warning && { warning }) };
   }

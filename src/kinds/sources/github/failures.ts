@@ -1,10 +1,10 @@
 // GitHub's many ways of failing, each turned into a `PollError` that says what to fix.
 import { GraphqlResponseError } from '@octokit/graphql';
+import { MINUTE } from '../../../model/duration.js';
 import { messageOf } from '../../../model/errors.js';
 import { truncate } from '../../../model/text.js';
 import { PollError } from '../contract.js';
 
-const MINUTE = 60_000;
 const LONGEST_WAIT = 60 * MINUTE;
 export const GRANT_ACCESS = 'Grant read access to Issues, Pull requests, Contents and Metadata.';
 

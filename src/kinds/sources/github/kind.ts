@@ -1,4 +1,5 @@
 import { child } from '../../../model/json/json.js';
+import { commenting } from '../comments.js';
 import type { SourceKind } from '../contract.js';
 import { copiesAmong } from '../copies.js';
 import { BOTS_AND_COMMANDS } from '../defaultRules.js';
@@ -9,7 +10,7 @@ import { checkedCommitOf } from './checkTrigger.js';
 import { schema, type GitHubConfiguration } from './configuration.js';
 import { describeEvent } from './describe.js';
 import { forkCommitOf } from './issueNumber.js';
-import { markOf } from './statusText.js';
+import { markIn } from './statusText.js';
 import { readGitHubWebhook } from './webhook.js';
 
 const BEFORE_EDIT = Object.fromEntries([
@@ -49,7 +50,7 @@ export const github: SourceKind<GitHubConfiguration> = {
       appId === undefined ? undefined : "Name the secret that holds the app's private key.",
     needingCredential: (configuration) => (['checks', 'files'] as const).filter((setting) => configuration[setting]),
     listedOwner: ({ owner, name }) => (name === undefined ? owner : undefined),
-    comments: { markOf },
+    comments: commenting(markIn),
     lookUp: {
       keptHeaders: /^(content-type$|x-github-)/,
       itemOf: (event) => event.describe(event.payload).issueRef,

@@ -71,7 +71,7 @@ export class Pass {
   }
 
   async *pages(permissions: Permissions): AsyncGenerator<PollPage> {
-    const { client, warnings } = this.#reading;
+    const { client } = this.#reading;
     const cursor = this.#cursor;
     let { repository, happenings } = await this.#list(cursor.isBusy ? cursor.walk : null);
     let due = dueChecks(cursor, client.serviceTime);
@@ -88,9 +88,7 @@ export class Pass {
       const events = await eventsOf(this.#reading, happenings, repository.nameWithOwner, permissions);
       cursor.isBusy &&= cursor.walk !== null || due.length > 0;
       forgetSettled(cursor);
-      const warning = [...warnings].join(' ');
-      warnings.clear();
-      yield { events, cursor: structuredClone(cursor), unfinished: cursor.isBusy, ...(warning && { warning }) };
+      yield { events, cursor: structuredClone(cursor), unfinished: cursor.isBusy };
       if (!cursor.isBusy) return;
       await step();
     }

@@ -1,15 +1,9 @@
 // The status comment as Markdown.
-import type { IncomingEvent } from '../../../model/event.js';
 import type { StatusComment } from '../comments.js';
-import { textAt } from './fields.js';
 
 /** It counts only at the very start, so that a reply which quotes the comment is still heard. */
 export function markIn(body: string): string | undefined {
   return /^<!-- sluice:status ([\da-f]{12}) -->/.exec(body)?.[1];
-}
-
-export function markOf({ eventType, payload }: IncomingEvent): string | undefined {
-  return eventType.startsWith('comment-') ? markIn(textAt(payload.value, 'comment', 'body')) : undefined;
 }
 
 /** Nothing in a code span is markup, a mention or a reference. Only as many backticks as opened it can end it. */

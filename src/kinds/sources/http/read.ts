@@ -6,7 +6,7 @@ import { child, type Json } from '../../../model/json/json.js';
 import type { Payload } from '../../../model/payload.js';
 import { bodyText } from '../body.js';
 import { readCloudEvents } from '../cloudEvents.js';
-import type { IngestRequest } from '../contract.js';
+import type { IngestRequest, Reading } from '../contract.js';
 import type { HttpConfiguration } from './configuration.js';
 import { fromCloudEvent, fromJson, pointersOf, type Pointers } from './describe.js';
 import { isForm, parseForm } from './form.js';
@@ -20,21 +20,14 @@ import {
   withoutWriteKeys,
 } from './segment.js';
 
-export interface HttpReading {
-  events: IncomingEvent[];
-  /** The body's `writeKey`, which no payload holds any more. */
-  writeKey: string | null;
-  /** The `Idempotency-Key` header. It covers the whole request. */
-  requestKey: string | null;
-}
-
 const JSON_LINES = /^application\/(?:x-)?(?:ndjson|jsonl|jsonlines|json-lines)$/;
 const WRITE_KEY = /"writeKey"\s{0,20}:\s{0,20}"([^"\\]{1,512})"/g;
 /** Bytes at each end of a body. The SDKs put the key before or after the calls, and a call holds 32 kB at most. */
 const WRITE_KEY_WINDOW = 32 * 1024;
 
-export function readHttpRequest(request: IngestRequest, configuration: HttpConfiguration): HttpReading {
+export function readHttpRequest(request: IngestRequest, configuration: HttpConfiguration): Reading {
   const pointers = pointersOf(configuration);
+  // It covers the whole request.
   const requestKey = String(request.headers['idempotency-key'] ?? '') || null;
   const route = segmentRoute(request.path);
   const mode = route === null ? cloudEventMode(request.headers) : null;
@@ -95,7 +88,7 @@ function writeKeyOf(payloads: Payload[]): Json | undefined {
 
 /**
  * Finds a write key without parsing, so that a request can be authenticated first. It cannot tell how deep the key
- * lies: only when it equals `HttpReading.writeKey` is it known to be gone from the payloads.
+ * lies: only when it equals `Reading.writeKey` is it known to be gone from the payloads.
  */
 export function findWriteKey(body: Buffer): string | null {
   const tailStart = Math.max(0, body.length - WRITE_KEY_WINDOW);

@@ -1,5 +1,6 @@
 import { idText } from '../../../model/event.js';
 import { valueAt } from '../../../model/json/json.js';
+import { commenting } from '../comments.js';
 import type { SourceKind } from '../contract.js';
 import { BOTS_AND_COMMANDS } from '../defaultRules.js';
 import { signedIn } from '../signature.js';
@@ -7,7 +8,7 @@ import { readJiraAddress, readJiraIssue } from './address.js';
 import { schema, type JiraConfiguration } from './configuration.js';
 import { copiesOf } from './copies.js';
 import { describeJira } from './shapes.js';
-import { markOf } from './statusText.js';
+import { markIn } from './statusText.js';
 import { readJiraWebhook } from './webhook.js';
 
 export const jira: SourceKind<JiraConfiguration> = {
@@ -25,7 +26,7 @@ export const jira: SourceKind<JiraConfiguration> = {
     pollSetting: 'project',
     endpoint: ({ baseUrl, jql }) => (baseUrl ? { address: baseUrl.replace(/\/+$/, ''), narrowedBy: jql } : null),
     connect: async (...given) => (await import('./connector.js')).createJiraConnector(...given),
-    comments: { markOf },
+    comments: commenting(markIn),
     lookUp: {
       keptHeaders: /^(content-type$|x-atlassian-)/,
       // Data Center may give no key, and a key changes when its issue moves.

@@ -1,5 +1,6 @@
 // Where a source's Jira is, and how to sign in to it.
 import type { Config } from 'jira.js/config';
+import { webUrl } from '../../../model/webUrl.js';
 import { PollError, type ConnectorOptions } from '../contract.js';
 import { ifFound, JiraApi } from './api.js';
 import type { JiraConfiguration } from './configuration.js';
@@ -22,8 +23,8 @@ export class Site {
   #signedIn = false;
 
   constructor({ baseUrl = '', deployment }: JiraConfiguration, credential: string, options: JiraOptions) {
-    const url = URL.parse(baseUrl);
-    if (!url || !/^https?:$/.test(url.protocol) || url.username !== '' || url.password !== '') {
+    const url = webUrl(baseUrl);
+    if (!url || url.username !== '' || url.password !== '') {
       throw new PollError('bad-settings', 'To poll Jira, set baseUrl to an address like https://acme.atlassian.net.');
     }
     this.address = this.#host = url.origin + url.pathname.replace(/\/+$/, '');

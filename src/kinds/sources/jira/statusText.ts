@@ -1,15 +1,9 @@
 // The status comment in Jira's two kinds of rich text. Neither can hide a mark, so it is in the heading.
-import type { IncomingEvent } from '../../../model/event.js';
 import type { JsonObject } from '../../../model/json/json.js';
 import type { StatusComment } from '../comments.js';
-import { textAt } from './fields.js';
 
 export function markIn(text: string): string | undefined {
   return /^Sluice status ([\da-f]{12})\b/.exec(text)?.[1];
-}
-
-export function markOf({ eventType, payload }: IncomingEvent): string | undefined {
-  return eventType.startsWith('comment-') ? markIn(textAt(payload.value, 'comment', 'body') ?? '') : undefined;
 }
 
 const text = (words: string, mark?: JsonObject): JsonObject => ({

@@ -1,10 +1,11 @@
-import { createHash } from 'node:crypto';
+import { hash } from 'node:crypto';
 import { InputError, LimitError } from '../../../model/errors.js';
 import type { IncomingEvent } from '../../../model/event.js';
 import { isObject, parseJson, type JsonObject } from '../../../model/json/json.js';
 import { LIMITS } from '../../../model/limits.js';
 import { bodyText } from '../body.js';
 import type { IngestRequest } from '../contract.js';
+import { headerOf } from '../places.js';
 import { assigneeChanges, changesIn, fieldOf, fieldsChange, type Change } from './changes.js';
 import { changeEvent, commentAddedEvent, commentEditedEvent, createdEvent, editTimeOf, jiraEvent } from './events.js';
 import { objectAt, objectsAt, textAt, timeAt, without } from './fields.js';
@@ -126,14 +127,14 @@ function otherEvent(
   });
   // A rule on a schedule can send the same body twice and mean it.
   if (event.occurredAt === null) event.keys = [];
-  const delivery = request.headers['x-atlassian-webhook-identifier'];
-  if (typeof delivery === 'string' && delivery !== '') event.keys.push(`jira:delivery:${delivery}`);
+  const delivery = headerOf(request.headers, 'x-atlassian-webhook-identifier');
+  if (delivery) event.keys.push(`jira:delivery:${delivery}`);
   return event;
 }
 
 /** A body holds its time in milliseconds, so equal bodies are one happening, even from two webhooks. */
 function digest(request: IngestRequest): string {
-  return createHash('sha256').update(request.body).digest('base64url');
+  return hash('sha256', request.body, 'base64url');
 }
 
 function issueIn(body: JsonObject): JsonObject {

@@ -1,5 +1,6 @@
 import { LRUCache } from 'lru-cache';
 import type { Matcher, RE2JS } from 're2js';
+import { oncePer } from '../../../lib/maps.js';
 import { processorLimit } from '../../processorLimit.js';
 import { compileProgram, searchCost } from '../../regexProgram.js';
 import type { WorkLimit } from '../../workLimit.js';
@@ -8,18 +9,18 @@ import { reading, text, whole, type Functions, type Reader } from '../templateFu
 const programs = new LRUCache<string, RE2JS>({ max: 100, memoMethod: (pattern) => compileProgram(pattern) });
 
 /** Compiling is charged once a rendering, cached or not, so that what ran earlier changes no result. */
-const paidFor = new WeakMap<WorkLimit, Set<string>>();
+const paidFor = oncePer<WorkLimit, Set<string>>(() => new Set());
 
 /** From a rendering's first search for a further match. */
 const SEARCH_MILLISECONDS = 500;
-const timeChecks = new WeakMap<WorkLimit, () => void>();
+const timeCheckOf = oncePer<WorkLimit, () => void>(() => processorLimit(SEARCH_MILLISECONDS));
 
 const regex: Reader<RE2JS> = (value, work) => {
   const pattern = text(value, work);
   const program = programs.memo(pattern);
-  const paid = paidFor.get(work) ?? new Set();
+  const paid = paidFor(work);
   if (!paid.has(pattern)) work.spend(200 + 20 * (pattern.length + program.programSize()));
-  paidFor.set(work, paid.add(pattern));
+  paid.add(pattern);
   return program;
 };
 
@@ -32,8 +33,7 @@ function* matches(program: RE2JS, source: string, work: WorkLimit): Generator<Ma
     work.spend(searchCost(program, (source.length - matcher.end()) / 16));
     if (matcher.end() !== end) yield matcher;
     // RE2 does not say how far it read, so only time can stop those that do, such as `a*b|a`.
-    if (!timeChecks.has(work)) timeChecks.set(work, processorLimit(SEARCH_MILLISECONDS));
-    timeChecks.get(work)?.();
+    timeCheckOf(work)();
   }
 }
 

@@ -1,6 +1,7 @@
 // What the command definitions share.
 import { InvalidArgumentError, Option, type Command } from 'commander';
 import { DAY, DURATION_PATTERN, milliseconds } from '../model/duration.js';
+import { enumValue } from '../model/enums.js';
 
 type Action = (...args: unknown[]) => void | Promise<void>;
 
@@ -49,7 +50,7 @@ export function listOption(flags: string, description: string, choices?: readonl
   const about = choices ? `${description}: ${choices.join(', ')}` : description;
   return new Option(flags, about).argParser((text: string, earlier: string[] | undefined) => {
     const values = text.split(',').map((value) => value.trim());
-    if (choices && !values.every((value) => choices.includes(value.toLowerCase().replaceAll('_', '-'))))
+    if (choices && !values.every((value) => choices.includes(enumValue(value))))
       throw new InvalidArgumentError(`Expected some of: ${choices.join(', ')}.`);
     return [...(earlier ?? []), ...values];
   });

@@ -1,5 +1,6 @@
 import { Command, CommanderError } from 'commander';
 import { ACTIVITY_TYPES } from '../model/activity.js';
+import { enumValue } from '../model/enums.js';
 import { LIMITS } from '../model/limits.js';
 import { EXIT, fail } from './failure.js';
 import { addInsightCommands } from './insightCommands.js';
@@ -77,7 +78,7 @@ function addEvents(program: Command): void {
   reporting(program, 'forget <userId>', "erase a person's traits, events and delivery bodies, for good").action(
     lazily(() => import('./commands/forget.js'))('forget'),
   );
-  const types = ACTIVITY_TYPES.map((type) => type.toLowerCase().replaceAll('_', '-'));
+  const types = ACTIVITY_TYPES.map(enumValue);
   reporting(program, 'tail', 'follow the activity log')
     .option('--source <name>', 'only this source')
     .option('--issue <ref>', 'only this issue, such as owner/name#42')

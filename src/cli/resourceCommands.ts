@@ -1,8 +1,8 @@
 // The commands that have subcommands: one group for each kind of thing that the server keeps.
 import { Option, type Command } from 'commander';
+import { ROLES } from '../model/access.js';
+import { STATES_BY_STATUS } from '../model/delivery.js';
 import { jsonObject, lazily, listOption, reporting, time, wholeNumber } from './options.js';
-
-const STATUSES = ['pending', 'held', 'delivered', 'failed', 'discarded'];
 
 function addSources(group: Command): void {
   const run = lazily(() => import('./commands/sources.js'));
@@ -71,7 +71,7 @@ function addDeliveries(group: Command): void {
   const choosing = (usage: string, description: string): Command =>
     reporting(group, usage, description)
       .option('--integration <name>', 'all deliveries of this integration')
-      .addOption(listOption('--status <statuses>', 'only these', STATUSES))
+      .addOption(listOption('--status <statuses>', 'only these', Object.keys(STATES_BY_STATUS)))
       .option('--held-by <guard>', 'only those that this guard holds, such as approval');
   choosing('list', 'list deliveries, newest first')
     .option('--running', 'only those whose run has not ended')
@@ -101,11 +101,7 @@ function addSecrets(group: Command): void {
 function addKeys(group: Command): void {
   reporting(group, 'list', 'list API keys').action(access('listKeys'));
   reporting(group, 'create <name>', 'make a key, and print it once')
-    .addOption(
-      new Option('--role <role>', 'what it may do')
-        .choices(['admin', 'operate', 'read', 'ingest', 'consume'])
-        .makeOptionMandatory(),
-    )
+    .addOption(new Option('--role <role>', 'what it may do').choices(ROLES).makeOptionMandatory())
     .option('--source <name>', 'the only source that an ingest key may send to')
     .option('--integration <name>', 'the integration of a consume key')
     .action(access('createKey'));

@@ -8,7 +8,7 @@ import { Consumer, type ConsumeOptions, type Handler } from './consumer.js';
 import { accepted, SluiceError } from './errors.js';
 import { explainEvent, explainIssue, type Explained, type ExplainOptions, type Story } from './explain.js';
 import { requestsFor, type EventRequest } from './requests.js';
-import { follow, persist, type Following, type Patience } from './retry.js';
+import { follow, withRetries, type Following, type RetryOptions } from './retry.js';
 import { Transport, type Call, type Field, type Operation } from './transport.js';
 
 export interface Receipt {
@@ -16,7 +16,7 @@ export interface Receipt {
   duplicates: number;
 }
 
-export interface SendOptions extends Patience {
+export interface SendOptions extends RetryOptions {
   /** Sending the same events with the same key stores nothing twice, even from another process. */
   idempotencyKey?: string;
   /** For a GitHub source, the kind of webhook, such as `issue_comment`. */
@@ -58,14 +58,11 @@ export class SluiceClient extends Transport {
   }
 
   /** One of the requests that `send` makes. */
-  ingest(source: string, { headers, body }: EventRequest, patience: Patience = {}): Promise<Receipt> {
-    const { retries = RETRIES, signal, onOutage } = patience;
+  ingest(source: string, { headers, body }: EventRequest, retrying: RetryOptions = {}): Promise<Receipt> {
+    const { retries = RETRIES, signal, onOutage } = retrying;
     const path = `/ingest/${encodeURIComponent(source)}`;
-    return persist(() => this.post(path, headers, body, { signal, timeout: 2 * MINUTE }), {
-      retries,
-      signal,
-      onOutage,
-    });
+    const post = (): Promise<Receipt> => this.post(path, headers, body, { signal, timeout: 2 * MINUTE });
+    return withRetries(post, { retries, signal, onOutage });
   }
 
   /** A page of events, newest first. It can be short or empty and still have a next one. */

@@ -11,8 +11,8 @@ import { MINUTE, SECOND } from '../model/duration.js';
 import { messageOf } from '../model/errors.js';
 import { CANCELLED, keepExtending } from './deadline.js';
 import { accepted } from './errors.js';
-import { soundResult, type Result } from './report.js';
-import { follow, persist, type Following } from './retry.js';
+import { validResult, type Result } from './report.js';
+import { follow, withRetries, type Following } from './retry.js';
 import type { Transport } from './transport.js';
 
 export type Offer = OfferFragment;
@@ -146,7 +146,7 @@ export class Consumer {
     } catch (error) {
       ending = { succeeded: false, reason: signal.aborted ? undefined : messageOf(error) };
     }
-    const result = soundResult(ending, (reason) => this.#note(`Delivery ${offer.id}: A field is ignored. ${reason}`));
+    const result = validResult(ending, (reason) => this.#note(`Delivery ${offer.id}: A field is ignored. ${reason}`));
     if (ending.succeeded ?? !signal.aborted) return { ...result, succeeded: true };
     const reason =
       ending.reason ?? (signal.aborted ? String(signal.reason) : (result.summary ?? 'The consumer failed it.'));
@@ -159,13 +159,14 @@ export class Consumer {
 
   async #report({ id, attempt }: Offer, ending: Ending): Promise<void> {
     const input = { deliveryId: id, attempt, ...ending };
-    const patience = {
+    const report = () => this.#api.run(ReportRunDocument, { input }, { timeout: ANSWER_TIMEOUT });
+    const retrying = {
       // The deadline has the effect of a failure that cost nothing, so that is not worth delaying an exit for.
       signal: ending.succeeded || ending.cost ? this.#force : this.#stop,
       onOutage: () => this.#note(`Delivery ${id} will be reported when the server is back.`),
     };
     try {
-      accepted(await persist(() => this.#api.run(ReportRunDocument, { input }, { timeout: ANSWER_TIMEOUT }), patience));
+      accepted(await withRetries(report, retrying));
     } catch (error) {
       if (!ending.succeeded) return this.#note(`The failure of delivery ${id} was not reported. ${messageOf(error)}`);
       this.#note(

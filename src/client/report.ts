@@ -9,7 +9,7 @@ export interface Result {
 }
 
 /** The fields that the server will take. The work has been paid for, so a bad link must not lose the cost or the run. */
-export function soundResult(given: object, onIgnored: (reason: string) => void): Result {
+export function validResult(given: object, onIgnored: (reason: string) => void): Result {
   const valid = Object.entries(given).filter(([key, value]) => {
     try {
       return readReport({ [key]: value });

@@ -7,7 +7,7 @@ async function backOff(outage: SluiceError, failures: number, signal?: AbortSign
   await sleep(outage.retryAfter ?? Math.min(100 * 2 ** failures, 5 * SECOND), null, { signal }).catch(() => {});
 }
 
-export interface Patience {
+export interface RetryOptions {
   /** Failures to put up with. Being told to wait is not one. */
   retries?: number;
   signal?: AbortSignal;
@@ -16,8 +16,8 @@ export interface Patience {
 }
 
 /** Repeats `work`, which must be safe to repeat, until the server has answered it. */
-export async function persist<Result>(work: () => Promise<Result>, patience: Patience): Promise<Result> {
-  const { retries = Infinity, signal, onOutage } = patience;
+export async function withRetries<Result>(work: () => Promise<Result>, retrying: RetryOptions): Promise<Result> {
+  const { retries = Infinity, signal, onOutage } = retrying;
   for (let failures = 0, isFirst = true; ; isFirst = false) {
     try {
       return await work();

@@ -87,3 +87,15 @@ export async function* runBacktests(
   }
   yield backtests.map((backtest) => backtest.finish(bounds));
 }
+
+/** The last report of each, for a caller that shows no progress. Together they take one place. */
+export async function finalReports(...given: Parameters<typeof runBacktests>): Promise<Report[]> {
+  const release = reserveBacktest(given[0]);
+  let reports: Report[] = [];
+  try {
+    for await (const latest of runBacktests(...given)) reports = latest;
+  } finally {
+    release();
+  }
+  return reports;
+}

@@ -6,6 +6,7 @@ import { compileSourceFilters, parseSourceFilters, type RuleList } from '../../f
 import { compileCondition } from '../../filters/match/match.js';
 import type { BuiltRequest } from '../../kinds/destinations/contract.js';
 import { compileNewSteps } from '../../kinds/steps/checkSteps.js';
+import { describeStop } from '../../kinds/steps/run.js';
 import { burstBody } from '../../model/burst.js';
 import type { SourceDefinition } from '../../model/definitions.js';
 import { InputError } from '../../model/errors.js';
@@ -64,8 +65,7 @@ export async function evaluate(ruleInput: Sample, rules: Rules, source?: SourceD
       const integration = { steps: (rules.steps ?? []) as JsonObject[], destination };
       return { ...verdict, output, request: requestOf(source, integration, sampleMessage(ruleInput, output, burst)) };
     }
-    const step = result.step + 1;
-    return { allowed: false, matchedRule: `step ${step} dropped it: ${result.reason}`, output: null, step };
+    return { allowed: false, matchedRule: `step ${describeStop(result)}`, output: null, step: result.step + 1 };
   }
 
   const trace = (): EvaluationTrace => ({

@@ -7,6 +7,7 @@ import {
   type Trace,
 } from '../../filters/explain/explain.js';
 import { describeUnmet } from '../../filters/explain/unmet.js';
+import { describeStop } from '../../kinds/steps/run.js';
 import { compileSteps } from '../../kinds/steps/steps.js';
 import { Yielder } from '../../lib/yielder.js';
 import type { Activity } from '../../model/activity.js';
@@ -175,11 +176,8 @@ export class Explanation {
     const deferred = await stepsDeferredFor(this.#services.store.sql, [this.#event.id]);
     if (deferred.some(({ integrationId }) => integrationId === id)) return DEFERRED;
     const result = await compileSteps(steps as Json)(this.#ruleInput);
-    if (result.kind !== 'passed') {
-      const step = result.step + 1;
-      const how = result.kind === 'dropped' ? `dropped it: ${result.reason}` : `failed: ${result.message}`;
-      return { droppedBy: 'step', step, reason: `Step ${step} ${how}` };
-    }
+    if (result.kind !== 'passed')
+      return { droppedBy: 'step', step: result.step + 1, reason: `Step ${describeStop(result)}` };
     if (delivery) return deliveryOutcome(this.#services, delivery);
     if (!reachesIntegrations(this.#event, this.#source)) return BACKFILL;
     return this.decision.replay

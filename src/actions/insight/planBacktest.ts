@@ -4,7 +4,7 @@ import type { Change } from '../../config/plan/plan.js';
 import type { IntegrationDefinition } from '../../model/definitions.js';
 import type { Services } from '../../pipeline/services.js';
 import { Backtest, type BacktestOptions, type Report } from './backtest.js';
-import { reserveBacktest, runBacktests } from './backtestRun.js';
+import { finalReports } from './backtestRun.js';
 import type { Draft } from './draft.js';
 
 /** Changes that share one reading of history. Each keeps what its guards hold in memory until that ends. */
@@ -41,14 +41,6 @@ export async function backtestChanges(
 ): Promise<(Report | null)[]> {
   const drafts = changes.map((change) => (signal?.aborted ? null : draftOfChange(services, change)));
   const backtests = drafts.flatMap((draft) => (draft ? new Backtest(services, draft, options) : []));
-  let reports: Report[] = [];
-  if (backtests.length > 0) {
-    const release = reserveBacktest(services);
-    try {
-      for await (const latest of runBacktests(services, backtests, options, signal)) reports = latest;
-    } finally {
-      release();
-    }
-  }
+  const reports = backtests.length > 0 ? await finalReports(services, backtests, options, signal) : [];
   return drafts.map((draft) => (draft && reports.shift()) ?? null);
 }

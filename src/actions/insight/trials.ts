@@ -1,5 +1,6 @@
 // The two sides of a backtest: what the rules before and the rules after make of each stored event.
 import { sourceRuleHits, type RuleHit } from '../../filters/explain/ruleHits.js';
+import { describeStop } from '../../kinds/steps/run.js';
 import type { StepResult } from '../../kinds/steps/steps.js';
 import type { IntegrationDefinition, SourceFilters } from '../../model/definitions.js';
 import type { RuleInput } from '../../model/event.js';
@@ -86,8 +87,7 @@ export function recordedTrial({ store }: Services, draft: SourceDraft): Trial {
 
 function blockOf(result: StepResult | null): Block {
   if (result === null) return "the integration's filters do not match";
-  if (result.kind === 'passed') return null;
-  return `step ${result.step + 1} ${result.kind === 'dropped' ? `dropped it: ${result.reason}` : `failed: ${result.message}`}`;
+  return result.kind === 'passed' ? null : `step ${describeStop(result)}`;
 }
 
 interface Member {

@@ -2,8 +2,8 @@ import { once } from 'node:events';
 import type { Resuming } from '../../client/client.js';
 import { endingSignals } from '../signals.js';
 import { note } from '../terminal/output.js';
-import { aloud } from './aloud.js';
 import { Api } from './api.js';
+import { connectionNotes } from './connectionNotes.js';
 
 export interface LogOptions {
   after?: string;
@@ -19,7 +19,7 @@ export async function followLog<Entry extends { cursor: string }>(
   const api = new Api();
   let after = options.after ?? (await api.latestCursor());
   const { stop } = endingSignals();
-  const entries = subscribe(api, { after, signal: stop, ...aloud(`Following ${api.url}.`) });
+  const entries = subscribe(api, { after, signal: stop, ...connectionNotes(`Following ${api.url}.`) });
   let left = options.count ?? Infinity;
   for await (const entry of entries) {
     await handle(entry, stop);

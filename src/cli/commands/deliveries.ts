@@ -6,7 +6,7 @@ import {
 } from '../../generated/cli/graphql.js';
 import { Api, found } from '../client/api.js';
 import { EXIT, Failure } from '../failure.js';
-import { counted, moment, note, print, printJson, report, type JsonOption } from '../terminal/output.js';
+import { counted, inWords, moment, note, print, printJson, report, type JsonOption } from '../terminal/output.js';
 import { printFields, printTable } from '../terminal/table.js';
 
 interface Choice extends JsonOption {
@@ -81,7 +81,7 @@ export async function showDelivery(id: string, options: JsonOption): Promise<voi
     print('');
     const runs = delivery.runs.map(({ attempt, status, startedAt, endedAt, cost, url, summary }) => ({
       attempt,
-      run: status.toLowerCase().replace('_', ' '),
+      run: inWords(status),
       started: moment(startedAt),
       ended: moment(endedAt),
       cost,

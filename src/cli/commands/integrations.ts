@@ -44,18 +44,15 @@ export async function showIntegration(name: string, options: JsonOption): Promis
   });
 }
 
-async function switchIntegration(name: string, enabled: boolean, options: JsonOption): Promise<void> {
-  const { integration } = accepted(await new Api().run(SwitchIntegrationDocument, { name, enabled }));
-  report(options, integration, () => print(enabled ? `Resumed ${name}.` : `Paused ${name}. Its deliveries wait.`));
+function switching(enabled: boolean): (name: string, options: JsonOption) => Promise<void> {
+  return async (name, options) => {
+    const { integration } = accepted(await new Api().run(SwitchIntegrationDocument, { name, enabled }));
+    report(options, integration, () => print(enabled ? `Resumed ${name}.` : `Paused ${name}. Its deliveries wait.`));
+  };
 }
 
-export function pauseIntegration(name: string, options: JsonOption): Promise<void> {
-  return switchIntegration(name, false, options);
-}
-
-export function resumeIntegration(name: string, options: JsonOption): Promise<void> {
-  return switchIntegration(name, true, options);
-}
+export const pauseIntegration = switching(false);
+export const resumeIntegration = switching(true);
 
 export async function rotateKey(name: string, options: JsonOption & { dropPrevious?: boolean }): Promise<void> {
   const keepPrevious = !options.dropPrevious;

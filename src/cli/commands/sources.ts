@@ -12,10 +12,11 @@ import {
   type SourceWithSecretFragment,
 } from '../../generated/cli/graphql.js';
 import { SOURCE_KINDS } from '../../kinds/sources/index.js';
+import { enumName } from '../../model/enums.js';
 import { stringifyJson } from '../../model/json/json.js';
 import { accepted, Api, found } from '../client/api.js';
 import { EXIT } from '../failure.js';
-import { counted, moment, note, print, report, showProgress, type JsonOption } from '../terminal/output.js';
+import { counted, inWords, moment, note, print, report, showProgress, type JsonOption } from '../terminal/output.js';
 import { ruleCells } from '../terminal/ruleCells.js';
 import { printFields, printTable } from '../terminal/table.js';
 
@@ -46,7 +47,7 @@ export async function listSources(options: JsonOption): Promise<void> {
   const rows = sources.map((source) => ({
     name: source.name,
     type: source.sourceType.toLowerCase(),
-    state: source.health.status.toLowerCase().replace('_', ' '),
+    state: inWords(source.health.status),
     address: addressOf(source),
     health: source.health.message,
   }));
@@ -76,7 +77,7 @@ export async function showSource(name: string, options: JsonOption): Promise<voi
     if (refusals.length > 0) {
       const rows = refusals.map(({ reason, count, lastAt, message }) => ({
         refused: count,
-        reason: reason.toLowerCase().replaceAll('_', ' '),
+        reason: inWords(reason),
         last: moment(lastAt),
         answer: message,
       }));
@@ -106,19 +107,11 @@ function reportSecret(result: SourceWithSecretFragment, options: JsonOption): vo
 }
 
 export async function addSource(name: string, options: AddOptions): Promise<void> {
-  const { type, owner, repo, baseUrl, project, deployment, secretName, pollInterval, since, expectEvery } = options;
-  const { provider, signingSecret } = options;
+  const { provider, owner, repo, baseUrl, project, deployment } = options;
   const configuration = { provider, owner, name: repo, baseUrl, project, deployment, ...options.configuration };
-  const input = {
-    name,
-    sourceType: type.toUpperCase() as SourceType,
-    configuration,
-    secretName,
-    signingSecret,
-    pollInterval,
-    since,
-    expectEvery,
-  };
+  const { secretName, signingSecret, pollInterval, since, expectEvery } = options;
+  const sourceType = enumName(options.type) as SourceType;
+  const input = { name, sourceType, configuration, secretName, signingSecret, pollInterval, since, expectEvery };
   reportSecret(await new Api().run(CreateSourceDocument, { input }), options);
 }
 

@@ -1,4 +1,5 @@
 import type { ActivityType } from '../../generated/cli/graphql.js';
+import { enumName } from '../../model/enums.js';
 import { stringifyJson } from '../../model/json/json.js';
 import { followLog, type LogOptions } from '../client/followLog.js';
 import { activityLine } from '../terminal/activityLine.js';
@@ -14,7 +15,7 @@ export async function tail(options: TailOptions): Promise<void> {
   const variables = {
     sourceId: options.source,
     issueRef: options.issue,
-    types: options.type?.map((type) => type.toUpperCase().replaceAll('-', '_') as ActivityType),
+    types: options.type?.map((type) => enumName(type) as ActivityType),
     withPayload: options.json ?? false,
   };
   await followLog(

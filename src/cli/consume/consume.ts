@@ -1,7 +1,7 @@
 import { givenBack } from '../../client/consumer.js';
 import { messageOf } from '../../model/errors.js';
-import { aloud } from '../client/aloud.js';
 import { Api } from '../client/api.js';
+import { connectionNotes } from '../client/connectionNotes.js';
 import { endingSignals } from '../signals.js';
 import { counted, note } from '../terminal/output.js';
 import { TIME_TO_END } from './processGroup.js';
@@ -24,7 +24,7 @@ export async function consume(
         return givenBack(messageOf(error));
       }),
     {
-      ...aloud(`Taking the deliveries of ${integration} from ${api.url}.`),
+      ...connectionNotes(`Taking the deliveries of ${integration} from ${api.url}.`),
       concurrency,
       signal: AbortSignal.any([stop, unstartable.signal]),
       force,

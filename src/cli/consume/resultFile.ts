@@ -1,6 +1,6 @@
 // What a command says of its run. The work has been paid for, so a mistake here is only ever a warning.
 import { stat } from 'node:fs/promises';
-import { soundResult, type Result } from '../../client/report.js';
+import { validResult, type Result } from '../../client/report.js';
 import { InputError, messageOf } from '../../model/errors.js';
 import { isObject, parseJson, type JsonObject } from '../../model/json/json.js';
 import { readText } from '../files/text.js';
@@ -27,5 +27,5 @@ export async function readResult(file: string, warn: (message: string) => void):
   const unknown = Object.keys(written).find((key) => !FIELDS.includes(key));
   if (unknown !== undefined)
     warn(`The result file's "${unknown.slice(0, 100)}" is ignored. Its fields are ${FIELDS.join(', ')}.`);
-  return soundResult(written, (reason) => warn(`A field of the result file is ignored. ${reason}`));
+  return validResult(written, (reason) => warn(`A field of the result file is ignored. ${reason}`));
 }

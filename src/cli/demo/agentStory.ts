@@ -1,11 +1,6 @@
 // A pretend agent, with real rules and guards: from an issue to a pull request, and on to its spending limit.
-import {
-  ApplyConfigDocument,
-  OffersDocument,
-  ReportRunDocument,
-  SpendingDocument,
-} from '../../generated/cli/graphql.js';
-import { accepted, found } from '../client/api.js';
+import { OffersDocument, SpendingDocument } from '../../generated/cli/graphql.js';
+import { found } from '../client/api.js';
 import { printLimits } from '../commands/spending.js';
 import { print } from '../terminal/output.js';
 import { item, text, webhook, type Webhook } from './samples.js';
@@ -30,12 +25,12 @@ const labelled = (number: number, title: string): Webhook =>
 
 export async function showAgent(session: Session, signal: AbortSignal): Promise<void> {
   const { api } = session;
-  accepted(await api.run(ApplyConfigDocument, { input: { yaml: CONFIG } }));
+  await api.apply({ yaml: CONFIG });
   const offers = api.subscribe(OffersDocument, { integration: 'agent', window: 1 }, { signal });
   async function work(cost: number, summary: string): Promise<void> {
     const offer = await offers.next();
     if (offer.done) return signal.throwIfAborted();
-    accepted(await api.run(ReportRunDocument, { input: { deliveryId: offer.value.id, cost, summary, url: LINK } }));
+    await api.reportRun({ deliveryId: offer.value.id, cost, summary, url: LINK });
     await session.printThrough('DELIVERY_SUCCEEDED');
   }
   const pull_request = item(8, 'harbour-agent', 'Turn the lamp off at dawn');

@@ -15,7 +15,7 @@ const LIBRARIES = ['compass', 'sextant', 'barometer'];
 
 let lastId = 100;
 
-export function account(login: string): JsonObject {
+function account(login: string): JsonObject {
   return { login, type: login.endsWith('[bot]') ? 'Bot' : 'User' };
 }
 

@@ -9,6 +9,7 @@ import {
   type IntegrationInput,
 } from '../../generated/cli/graphql.js';
 import type { FilterRule, IntegrationDefinition, SourceDefinition } from '../../model/definitions.js';
+import { enumName } from '../../model/enums.js';
 import { found, type Api } from '../client/api.js';
 import { withConfig } from '../files/config.js';
 import { note } from '../terminal/output.js';
@@ -51,7 +52,7 @@ export class Drafts {
 }
 
 function ruleInput(rule: FilterRule): FilterRuleInput {
-  return { ...rule, type: rule.type.toUpperCase().replace('-', '_') as FilterRuleType };
+  return { ...rule, type: enumName(rule.type) as FilterRuleType };
 }
 
 export function filtersInput({ filters }: SourceDefinition): EventSourceFiltersInput {

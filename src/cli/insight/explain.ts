@@ -3,7 +3,7 @@ import type { FateFragment, StepFragment, TracedRuleFragment } from '../../gener
 import { InputError } from '../../model/errors.js';
 import { Api } from '../client/api.js';
 import { EXIT, Failure } from '../failure.js';
-import { moment, note, print, report, type JsonOption } from '../terminal/output.js';
+import { inWords, moment, note, print, report, type JsonOption } from '../terminal/output.js';
 import { ruleCells } from '../terminal/ruleCells.js';
 import { printFields, printTable } from '../terminal/table.js';
 
@@ -38,7 +38,7 @@ function printFate(fate: FateFragment, log: Explained['activity']): void {
   }
   for (const { id, status, reason: why, runs } of deliveries) {
     for (const { startedAt, status: end, cost, summary, url } of runs) {
-      const facts = [end.toLowerCase().replace('_', ' '), cost == null ? null : `cost ${cost}`, summary, url];
+      const facts = [inWords(end), cost == null ? null : `cost ${cost}`, summary, url];
       print(`  Run at ${moment(startedAt)}: ${facts.filter(Boolean).join(', ')}`);
     }
     // The heading has told of the latest, but not of those before it, such as a batch that was split.
@@ -81,7 +81,7 @@ type ExpectedSource = Story['expectedSources'][number];
 
 function healthLine({ name, health: { status, message, lastEvent } }: ExpectedSource): string {
   const last = lastEvent ? `Its last event came at ${moment(lastEvent.receivedAt)}.` : 'It has no events.';
-  return `Source ${name} is ${status.toLowerCase().replace('_', ' ')}. ${last} ${message}`;
+  return `Source ${name} is ${inWords(status)}. ${last} ${message}`;
 }
 
 export async function explain(named: string | undefined, options: ExplainOptions): Promise<void> {

@@ -1,3 +1,4 @@
+// Trying rules before they are applied: on the service's recent events, or on stored ones.
 import {
   DryRunDocument,
   type BacktestInput,
@@ -6,7 +7,6 @@ import {
   type ReportFragment,
   type SourceType,
 } from '../../generated/cli/graphql.js';
-// Trying rules before they are applied: on the service's recent events, or on stored ones.
 import { aSourceOf, sourceKind } from '../../kinds/sources/index.js';
 import { describeProblem, InputError } from '../../model/errors.js';
 import { accepted, Api } from '../client/api.js';

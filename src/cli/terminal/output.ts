@@ -60,6 +60,11 @@ export function counted(count: number, one: string, many: string = `${one}s`): s
   return `${count.toLocaleString('en')} ${count === 1 ? one : many}`;
 }
 
+/** A member of one of the API's enums, such as `rate limited`. */
+export function inWords(member: string): string {
+  return member.toLowerCase().replaceAll('_', ' ');
+}
+
 /** An API time to the second, such as `2027-01-31T14:05:00Z`. */
 export function moment(time: string | null | undefined): string {
   return time?.replace(/\.\d+Z$/, 'Z') ?? '';

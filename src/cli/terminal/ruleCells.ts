@@ -1,4 +1,5 @@
 import type { ShownRuleFragment } from '../../generated/cli/graphql.js';
+import { enumValue } from '../../model/enums.js';
 import { stringifyJson } from '../../model/json/json.js';
 
 /** A source rule as a table's row, spelt as in a configuration file. */
@@ -7,5 +8,5 @@ export function ruleCells(
   rule: ShownRuleFragment,
 ): Record<string, string | null | undefined> {
   const { type, pointer, pattern, condition } = rule;
-  return { list, type: type.toLowerCase().replace('_', '-'), pointer, pattern: pattern ?? stringifyJson(condition) };
+  return { list, type: enumValue(type), pointer, pattern: pattern ?? stringifyJson(condition) };
 }

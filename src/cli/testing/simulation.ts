@@ -7,6 +7,7 @@ import type { BuiltRequest } from '../../kinds/destinations/contract.js';
 import { destinationOf } from '../../kinds/destinations/index.js';
 import { chainedEvent, senderOf } from '../../kinds/sources/index.js';
 import { compileEnrichment, type Enrichment, type Profile } from '../../kinds/steps/enrich.js';
+import { describeStop } from '../../kinds/steps/run.js';
 import { compileSteps, type Steps } from '../../kinds/steps/steps.js';
 import type { IntegrationDefinition, SourceDefinition } from '../../model/definitions.js';
 import { ruleInputOf, type GuardSignal, type IncomingEvent, type RuleInput, type Verdict } from '../../model/event.js';
@@ -39,14 +40,14 @@ interface Route {
   steps: Steps;
 }
 
-interface Gate {
+interface CompiledSource {
   definition: SourceDefinition;
   filter: (ruleInput: RuleInput) => Verdict;
   enrichment: Enrichment;
   profiles: Map<string, Profile>;
 }
 
-function gateOf(definition: SourceDefinition): Gate {
+function compileSource(definition: SourceDefinition): CompiledSource {
   const { filters, enrich } = definition;
   return {
     definition,
@@ -58,7 +59,7 @@ function gateOf(definition: SourceDefinition): Gate {
 
 /** What `identity` learns from one event holds for those after it. */
 export class Simulation {
-  readonly #gates: Map<string, Gate>;
+  readonly #sources: Map<string, CompiledSource>;
   readonly #routes: Route[];
   readonly #trials = new Map<IntegrationDefinition, GuardTrial>();
   /** Profiles need every event to be later than the last, whatever time a test gives. */
@@ -67,7 +68,7 @@ export class Simulation {
   #lastId = 0;
 
   constructor({ sources, integrations }: Definitions) {
-    this.#gates = new Map([...sources].map(([name, definition]) => [name, gateOf(definition)]));
+    this.#sources = new Map([...sources].map(([name, definition]) => [name, compileSource(definition)]));
     this.#routes = [...integrations.values()].map((definition) => ({
       definition,
       matches: compileCondition(integrationCondition(definition)),
@@ -103,7 +104,7 @@ export class Simulation {
   }
 
   async #enter(source: string, incoming: IncomingEvent, hops: number, reached: Reached): Promise<Verdict> {
-    const { filter, enrichment, profiles } = this.#gates.get(source) as Gate;
+    const { filter, enrichment, profiles } = this.#sources.get(source) as CompiledSource;
     const event = prepareEvent(incoming, enrichment, profiles, this.#clock++);
     const ruleInput = ruleInputOf(event, source);
     const item = { id: ++this.#lastId, eventType: event.eventType, occurredAt: incoming.occurredAt ?? this.#now };
@@ -117,12 +118,12 @@ export class Simulation {
       if (reached.failures.length > 0 || !matches(ruleInput)) continue;
       const { name } = definition;
       const result = await steps(ruleInput);
-      if (result.kind === 'failed') reached.failures.push(`${name}: step ${result.step + 1} failed: ${result.message}`);
+      if (result.kind === 'failed') reached.failures.push(`${name}: step ${describeStop(result)}`);
       if (result.kind !== 'passed') continue;
       const sent = this.#trialOf(definition).send(ruleInput, item, result.payload, this.#now);
       const request = (): BuiltRequest | null => {
         const message = sent.message();
-        return requestOf(this.#gates.get(message.sourceName)?.definition, definition, message);
+        return requestOf(this.#sources.get(message.sourceName)?.definition, definition, message);
       };
       reached.outputs.set(name, { ...sent, request });
       const { kind, settings } = destinationOf(definition);
@@ -133,7 +134,7 @@ export class Simulation {
           `${name}: the event has passed between sources ${LIMITS.hops} times, which is the limit.`,
         );
       } else {
-        const { definition: target } = this.#gates.get(next) as Gate;
+        const { definition: target } = this.#sources.get(next) as CompiledSource;
         const passed = chainedEvent(target, {
           ...event,
           payload: sent.message().body,

@@ -1,7 +1,7 @@
+// The file of sample events and expected verdicts that `sluice test` reads.
 import { z } from 'zod';
 import type { Definitions } from '../../config/plan/state.js';
 import { YamlFile } from '../../config/yaml/file.js';
-// The file of sample events and expected verdicts that `sluice test` reads.
 import { GUARD_KINDS } from '../../kinds/guards/index.js';
 import { sourceKind } from '../../kinds/sources/index.js';
 import { InputError } from '../../model/errors.js';
@@ -26,32 +26,10 @@ function nameAmong(what: string, known: ReadonlyMap<string, unknown>): z.ZodType
   });
 }
 
-export interface Expectation {
-  eventType?: string;
-  allowed?: boolean;
-  matchedRule?: string;
-  integrations?: string[];
-  output?: Record<string, Json>;
-  request?: Record<string, string>;
-  held?: Record<string, string>;
-  discarded?: string[];
-  cancels?: string[];
-  releases?: string[];
-}
+export type Sample = z.output<ReturnType<typeof sampleSchema>>;
+export type Expectation = Sample['expect'];
 
-export interface Sample {
-  name: string;
-  source: string;
-  payload?: Json;
-  file?: string;
-  eventType?: string;
-  githubEvent?: string;
-  at?: string;
-  after?: string;
-  expect: Expectation;
-}
-
-function sampleSchema({ sources, integrations }: Definitions): z.ZodType<Sample> {
+function sampleSchema({ sources, integrations }: Definitions) {
   const integration = nameAmong('integration', integrations);
   return mapping({
     name: z.string(),

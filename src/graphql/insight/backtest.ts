@@ -1,10 +1,10 @@
 import { Backtest, type Flip, type FlipList, type Report, type Totals } from '../../actions/insight/backtest.js';
-import { MOST_BACKTESTS, reserveBacktest, runBacktests } from '../../actions/insight/backtestRun.js';
+import { finalReports, MOST_BACKTESTS, reserveBacktest, runBacktests } from '../../actions/insight/backtestRun.js';
 import { draftOf } from '../../actions/insight/draft.js';
 import { checkPeriod } from '../../actions/period.js';
 import type { RuleHit } from '../../filters/explain/ruleHits.js';
 import { builder } from '../support/builder.js';
-import { Context } from '../support/context.js';
+import { Context, type App } from '../support/context.js';
 import { enumOf } from '../support/enums.js';
 import { afterNumber, connectionOf, pageOf, pageSize } from '../support/paging.js';
 import { EventRef } from '../support/refs.js';
@@ -116,22 +116,22 @@ const ResultRef = resultType<{ report: Report }>('BacktestResult', 'A report, or
 
 type Input = typeof BacktestInput.$inferInput;
 
-async function* results({ app }: Context, input: Input, signal?: AbortSignal): AsyncGenerator<[Result]> {
-  const { backtest, userErrors } = await attempt(() => {
-    checkPeriod(input);
-    return {
-      backtest: new Backtest(app, draftOf(app, draftInput(input)), {
-        since: input.since,
-        until: input.until,
-        recorded: input.baseline === 'recorded',
-        keep: pageSize(input) + 1,
-        below: {
-          newlyBlocked: afterNumber({ after: input.newlyBlockedAfter }),
-          newlyAllowed: afterNumber({ after: input.newlyAllowedAfter }),
-        },
-      }),
-    };
+function backtestOf(app: App, input: Input): Backtest {
+  checkPeriod(input);
+  return new Backtest(app, draftOf(app, draftInput(input)), {
+    since: input.since,
+    until: input.until,
+    recorded: input.baseline === 'recorded',
+    keep: pageSize(input) + 1,
+    below: {
+      newlyBlocked: afterNumber({ after: input.newlyBlockedAfter }),
+      newlyAllowed: afterNumber({ after: input.newlyAllowedAfter }),
+    },
   });
+}
+
+async function* results(app: App, input: Input, signal: AbortSignal): AsyncGenerator<[Result]> {
+  const { backtest, userErrors } = await attempt(() => ({ backtest: backtestOf(app, input) }));
   if (!backtest) yield [{ userErrors }];
   else for await (const [report] of runBacktests(app, [backtest], input, signal)) yield [{ report, userErrors }];
 }
@@ -146,16 +146,11 @@ builder.queryField('backtest', (t) =>
     type: ResultRef,
     description: `${ABOUT} For progress, use the subscription.`,
     args,
-    resolve: async (_, { input }, { api, request }) => {
-      const release = reserveBacktest(api.app);
-      try {
-        let last: Result = { userErrors: [] };
-        for await (const [result] of results(api, input, request?.signal)) last = result;
-        return last;
-      } finally {
-        release();
-      }
-    },
+    resolve: (_, { input }, { api: { app }, request }) =>
+      attempt(async () => {
+        const [report] = await finalReports(app, [backtestOf(app, input)], input, request?.signal);
+        return { report };
+      }),
   }),
 );
 
@@ -167,7 +162,7 @@ builder.subscriptionField('backtest', (t) =>
     subscribe: (_, { input }, { api }) =>
       api.app.streams.open(api.principal, (signal) => {
         signal.addEventListener('abort', reserveBacktest(api.app));
-        return results(api, input, signal);
+        return results(api.app, input, signal);
       }),
     resolve: (result: Result) => result,
   }),

@@ -76,8 +76,7 @@ IntegrationRef.implement({
       sources: t.field({
         type: [SourceRef],
         description: 'The sources whose allowed events it takes.',
-        resolve: ({ definition }, _, { api }) =>
-          api.counted(definition.sources.flatMap((name) => api.app.catalog.sources.named(name) ?? [])),
+        resolve: ({ definition }, _, { api }) => api.counted(sourcesNamedIn(api.app, definition.sources)),
       }),
       blueprint: t.string({
         nullable: true,

@@ -13,6 +13,11 @@ export type StepResult =
 /** Never throws or rejects. It gives a promise only when it reaches a step that gives one. */
 export type Steps = (input: RuleInput) => StepResult | Promise<StepResult>;
 
+/** Goes on from the word "step", as in `2 dropped it: ...`. */
+export function describeStop(result: Exclude<StepResult, { kind: 'passed' }>): string {
+  return `${result.step + 1} ${result.kind === 'dropped' ? `dropped it: ${result.reason}` : `failed: ${result.message}`}`;
+}
+
 export function inOrder(edits: readonly Edit[]): Edit {
   return (root, digests, arrival) => edits.reduce((value, edit) => edit(value, digests, arrival), root);
 }

@@ -33,7 +33,7 @@ test('an integration with slow steps falls behind alone', async () => {
   expect(at('/')).toEqual(series(at('/').length).map(({ n }) => n));
 });
 
-test('deferred events keep their order, their steps and their signals across a change and a restart', async () => {
+test('deferred events count as pending, and keep their order, their steps and their signals across a change and a restart', async () => {
   const steps = [{ jsonata: 'n = 1 ? null : n = 2 ? $error("no") : {"n": n * 10}' }];
   const guards = { cancelOn: { field: 'closed', operator: 'is_set' } };
   const filters = { field: 'n', operator: 'is_set' };
@@ -47,6 +47,7 @@ test('deferred events keep their order, their steps and their signals across a c
     String(work).includes('nextDeferrals') ? Promise.reject(new Error('Not yet.')) : run(work, ...rest);
   await sluice.send('in', [...series(4, () => ({ issue: 'a' })), { n: 4, issue: 'b' }, { closed: 1, issue: 'b' }]);
   await expect.poll(async () => [...(await countDeferred(sluice.app.store.sql)).values()]).toEqual([5]);
+  expect(await sluice.query('{ integration(id: "out") { backlog { pending } } }')).toEqual({ backlog: { pending: 5 } });
   await sluice.apply(configure({ steps: [], enabled: false }));
   vi.restoreAllMocks();
   sluice = await sluice.restart();

@@ -8,12 +8,14 @@ import { DESTINATION_KINDS } from '../../kinds/destinations/index.js';
 import { GUARD_KINDS } from '../../kinds/guards/index.js';
 import { namesOf } from '../../kinds/kind.js';
 import { stepNamesIn } from '../../kinds/steps/stepList.js';
-import { STATES_BY_STATUS, type DeliveryState } from '../../model/delivery.js';
+import { STATES_BY_STATUS } from '../../model/delivery.js';
 import type { Integration } from '../../pipeline/catalog/resources.js';
 import { optionsOf } from '../../pipeline/deliver/options.js';
 import { commentProblem } from '../../store/tables/comments.js';
+import { countDeferredFor } from '../../store/tables/deferrals.js';
 import { countDeliveries } from '../../store/tables/deliveries.js';
 import { builder } from '../support/builder.js';
+import type { Context } from '../support/context.js';
 import { connectionOf, pageArgs, pageByName } from '../support/paging.js';
 import { IntegrationRef, SourceRef } from '../support/refs.js';
 
@@ -33,20 +35,25 @@ export const ABOUT_INTEGRATION = {
   delivery: '`timeout`, `concurrency`, `rate`, `retry`, `maxAge` and `batch`.',
 };
 
+function countWith(status: keyof typeof STATES_BY_STATUS, integrationId: number, { app }: Context): Promise<number> {
+  return countDeliveries(app.store.sql, { integrationId, states: STATES_BY_STATUS[status] });
+}
+
 const Backlog = builder.objectRef<Integration>('Backlog').implement({
   description: "An integration's deliveries that have not ended well.",
-  fields: (t) => {
-    const count = (states: readonly DeliveryState[], description: string) =>
-      t.int({
-        description,
-        resolve: ({ id }, _, { api }) => countDeliveries(api.app.store.sql, { integrationId: id, states }),
-      });
-    return {
-      pending: count(STATES_BY_STATUS.pending, 'Waiting to be sent, or to be acknowledged.'),
-      held: count(STATES_BY_STATUS.held, 'Stopped by a guard.'),
-      failed: count(['failed'], 'Given up, until someone retries or discards them.'),
-    };
-  },
+  fields: (t) => ({
+    pending: t.int({
+      description: 'Waiting to be sent, or to be acknowledged. Events that wait their turn for slow steps count too.',
+      // Events first, so that one that becomes a delivery meanwhile is not missed.
+      resolve: async ({ id }, _, { api }) =>
+        (await countDeferredFor(api.app.store.sql, id)) + (await countWith('pending', id, api)),
+    }),
+    held: t.int({ description: 'Stopped by a guard.', resolve: ({ id }, _, { api }) => countWith('held', id, api) }),
+    failed: t.int({
+      description: 'Given up, until someone retries or discards them.',
+      resolve: ({ id }, _, { api }) => countWith('failed', id, api),
+    }),
+  }),
 });
 
 IntegrationRef.implement({

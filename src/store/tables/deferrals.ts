@@ -62,3 +62,10 @@ export async function countDeferred(sql: Reader): Promise<Map<number, number>> {
   );
   return new Map(rows.map(({ id, n }) => [id, n]));
 }
+
+/** The same for one integration. */
+export async function countDeferredFor(sql: Reader, integrationId: number): Promise<number> {
+  const statement = `SELECT count(*) AS n FROM "Deferral" WHERE "integrationId" = ? AND signal = ''`;
+  const [row] = await sql.all<{ n: number }>(statement, integrationId);
+  return row?.n ?? 0;
+}

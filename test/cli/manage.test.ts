@@ -18,6 +18,25 @@ test('plans, applies, exports and prunes a configuration', async () => {
   expect(changes).toMatchObject([{ action: 'DELETE', name: 'repos' }]);
 });
 
+test('apply points to a signing key only where a receiver could check it', async () => {
+  const { cli } = await setUp();
+  await cli.pipe('a-value', 'secrets', 'set', 'key');
+  const url = 'http://127.0.0.1:9';
+  const integrations = [
+    { name: 'own', destination: { type: 'webhook', url } },
+    { name: 'alarm', blueprint: 'alerts', parameters: { url } },
+    { name: 'crm', blueprint: 'braze', parameters: { endpoint: url, keySecret: 'key' } },
+    {
+      name: 'ci',
+      blueprint: 'github-actions',
+      parameters: { repository: 'acme/api', tokenSecret: 'key', apiUrl: url },
+    },
+  ].map((integration) => ({ ...integration, sources: ['shop'] }));
+  const { stdout, stderr } = await cli.run('apply', fileWith(JSON.stringify({ ...SHOP, integrations })));
+  expect(stdout).toContain('Applied 5 changes.');
+  expect(stderr.match(/(?<=rotate-key )\w+/g)?.sort()).toEqual(['alarm', 'own']);
+});
+
 test('a plan shows renames and what a deletion would discard, which needs --discard', async () => {
   const { cli, sluice } = await setUp();
   await sluice.apply({ sources: [{ name: 'shop', type: 'http' }], integrations: [{ name: 'crm', sources: ['shop'] }] });

@@ -49,20 +49,11 @@ export async function apply(paths: string[], options: ApplyOptions): Promise<voi
   });
   if (notCompared.length > 0)
     note(`Masked values were not compared in ${notCompared.join(', ')}. Only an admin key can compare those.`);
-  if (plan) return;
-  // The server makes these keys by itself, and `applyConfig` does not return them.
-  for (const { action, kind, name, diff } of changes) {
-    if (action !== 'CREATE' || /\bsigningSecret:/.test(diff)) continue;
-    const [{ SOURCE_KINDS }, { DESTINATION_KINDS }] = await Promise.all([
-      import('../../kinds/sources/index.js'),
-      import('../../kinds/destinations/index.js'),
-    ]);
-    const isOf = (type: string): boolean => new RegExp(`^\\+\\s*type: ${type}$`, 'm').test(diff);
-    if (kind === 'SOURCE' && SOURCE_KINDS.some((each) => each.service && isOf(each.name)))
-      note(`To send webhooks to ${name}, get its address and secret: sluice sources rotate-secret ${name}`);
-    if (kind === 'INTEGRATION' && DESTINATION_KINDS.some((each) => each.signsWith && isOf(each.name)))
-      note(`To verify the deliveries of ${name}, get its signing key: sluice integrations rotate-key ${name}`);
-  }
+  const created = plan ? [] : changes.filter(({ action }) => action === 'CREATE');
+  if (created.length === 0) return;
+  // The kinds bring their schemas, which other runs should not wait for.
+  const { keyAdvice } = await import('./keyAdvice.js');
+  note(...created.flatMap(keyAdvice));
 }
 
 export async function exportConfig(): Promise<void> {

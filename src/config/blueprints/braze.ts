@@ -59,6 +59,7 @@ export const braze: BuiltInBlueprint = {
     optional('consentField', 'field', 'The field that must be true for a purchase.', 'traits.opted_in_marketing'),
     optional('currency', 'text', 'For a purchase with no properties.currency.', 'USD'),
   ],
+  ignoresSignatures: true,
   expand(answers: Answers) {
     const isSet = (field: string): { field: string; operator: string } => ({ field, operator: 'is_set' });
     const purchase = all({ field: answers.consentField, operator: 'equals', value: true }, isSet('properties.revenue'));

@@ -32,6 +32,8 @@ export interface BuiltInBlueprint {
   name: string;
   description: string;
   parameters: readonly BlueprintParameter[];
+  /** Its destination is a service's API, which checks no signature of Sluice's. */
+  ignoresSignatures?: boolean;
   /** Takes answers that were checked against `parameters`, with their defaults filled in. */
   expand(answers: JsonObject): Defaults;
   /** Answers that are well formed, but would do nothing. Stored ones may stand. */

@@ -43,6 +43,7 @@ export const githubActions: BuiltInBlueprint = {
     ),
     optional('apiUrl', 'text', "The API's address, for Enterprise Server.", 'https://api.github.com'),
   ],
+  ignoresSignatures: true,
   expand({ repository, tokenSecret, workflow, ref, dispatchType, inputs, apiUrl }: Answers) {
     const segments = ['repos', ...repository.split('/'), ...(workflow ? ['actions', 'workflows', workflow] : [])];
     return {

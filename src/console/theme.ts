@@ -2,10 +2,9 @@ import { createTheme, type CSSVariablesResolver } from '@mantine/core';
 
 /** Blue is for what can be pressed. Green, red and amber are kept for verdicts and states. */
 export const theme = createTheme({
-  primaryColor: 'water',
   primaryShade: 6,
   colors: {
-    water: [
+    blue: [
       '#edf4ff',
       '#dbe8fd',
       '#b7d0f8',
@@ -90,9 +89,9 @@ export const variables: CSSVariablesResolver = ({ colors: { gray, dark } }) => (
     '--line': dark[5],
     '--hover': dark[6],
     '--mantine-color-gray-light': dark[5],
-    '--mantine-color-water-light': '#1b3153',
-    '--mantine-color-water-light-hover': '#213c66',
-    '--mantine-color-water-light-color': '#b7d0f8',
+    '--mantine-color-blue-light': '#1b3153',
+    '--mantine-color-blue-light-hover': '#213c66',
+    '--mantine-color-blue-light-color': '#b7d0f8',
     '--mantine-color-green-light': '#173626',
     '--mantine-color-red-light': '#452026',
     '--good': '#56cf8a',

@@ -78,3 +78,14 @@ test('a person is forgotten, and the erasure is listed without their id', async 
   await expect.poll(async () => (await sluice.events())[0].issueRef).toBeNull();
   expect(await page.getByRole('table').innerText()).not.toContain('user-4711');
 });
+
+test("an erasure's entry in the log leads to the erasures, where a phone labels every count", async () => {
+  const sluice = await startSluice();
+  await sluice.query('mutation { forgetUser(input: { userId: "u1" }) { userErrors { message } } }');
+  const page = await openConsole(sluice, '/activity', { viewport: { width: 375, height: 740 } });
+  await link(page, /asked for erasure/).click();
+  await expect.poll(() => new URL(page.url()).pathname).toBe('/erasures');
+  await page.getByRole('cell').last().waitFor();
+  const label = `getComputedStyle(document.querySelector('td:last-child'), '::before').content`;
+  expect(await page.evaluate(label)).toBe('"Other mentions"');
+});

@@ -1,4 +1,4 @@
-import { Badge, Button, Modal, Radio, Select, Stack, Table, TextInput } from '@mantine/core';
+import { Badge, Button, Modal, Radio, Select, Stack, TextInput } from '@mantine/core';
 import { KeyRound, Plus } from 'lucide-react';
 import { useState, type ReactNode } from 'react';
 import {
@@ -7,13 +7,14 @@ import {
   RevokeApiKeyDocument,
   type Role,
 } from '../../generated/console/graphql.js';
+import { useSourceNames } from '../api/names.js';
 import { useAnswer } from '../api/queries.js';
 import { useAction } from '../api/useAction.js';
-import { useSourceNames } from '../forms/inputs.js';
+import { submitting } from '../forms/submitting.js';
 import { ConfirmButton } from '../ui/buttons.js';
+import { DataTable } from '../ui/DataTable.js';
 import { sentenceCase } from '../ui/format.js';
-import { submitting } from '../ui/forms.js';
-import { ActionsCell, DataTable, Page } from '../ui/layout.js';
+import { Page } from '../ui/layout.js';
 import { ShownOnce } from '../ui/ShownOnce.js';
 import { Empty, Loaded, Problems } from '../ui/states.js';
 import { Status, Time } from '../ui/values.js';
@@ -25,6 +26,12 @@ const ROLES: Record<Role, string> = {
   CONSUME: "Takes and acknowledges one integration's deliveries.",
   ADMIN: 'Does everything.',
 };
+
+function KeyStatus({ role, isRevoked, orphaned }: { role: Role; isRevoked: boolean; orphaned: boolean }): ReactNode {
+  if (isRevoked) return <Status color="gray">Revoked</Status>;
+  if (!orphaned) return <Status color="green">Active</Status>;
+  return <Status color="gray">{`Dead: its ${role === 'INGEST' ? 'source' : 'integration'} was deleted`}</Status>;
+}
 
 export function KeysPage(): ReactNode {
   const answer = useAnswer(ApiKeysDocument, {});
@@ -43,48 +50,34 @@ export function KeysPage(): ReactNode {
     >
       <div className="panel">
         <Loaded answer={answer}>
-          {({ apiKeys }) =>
-            apiKeys.length === 0 ? (
-              <Empty Icon={KeyRound} title="No API keys yet">
-                So far only the admin token has access.
-              </Empty>
-            ) : (
-              <DataTable columns={['Name', 'Role', 'Limited to', 'Created', 'Status', 'Actions']}>
-                {apiKeys.map(({ id, name, role, source, integration, createdAt, revokedAt, orphaned }) => (
-                  <Table.Tr key={id}>
-                    <Table.Td fw={550}>{name}</Table.Td>
-                    <Table.Td>
-                      <Badge>{sentenceCase(role)}</Badge>
-                    </Table.Td>
-                    <Table.Td>{(source ?? integration)?.name ?? '—'}</Table.Td>
-                    <Table.Td c="dimmed">
-                      <Time at={createdAt} />
-                    </Table.Td>
-                    <Table.Td>
-                      <Status color={revokedAt || orphaned ? 'gray' : 'green'}>
-                        {revokedAt
-                          ? 'Revoked'
-                          : orphaned
-                            ? `Dead: its ${role === 'INGEST' ? 'source' : 'integration'} was deleted`
-                            : 'Active'}
-                      </Status>
-                    </Table.Td>
-                    <ActionsCell>
-                      {!revokedAt && (
-                        <ConfirmButton
-                          size="xs"
-                          verb="Revoke"
-                          question={`Revoke ${name}?`}
-                          consequence="It stops working at once, and its subscriptions are closed."
-                          onConfirm={() => run(RevokeApiKeyDocument, { id }, `Revoked ${name}.`)}
-                        />
-                      )}
-                    </ActionsCell>
-                  </Table.Tr>
-                ))}
-              </DataTable>
-            )
-          }
+          {({ apiKeys }) => (
+            <DataTable
+              rows={apiKeys}
+              keyOf={({ id }) => id}
+              empty={
+                <Empty Icon={KeyRound} title="No API keys yet">
+                  So far only the admin token has access.
+                </Empty>
+              }
+              cellProps={{ Name: { fw: 550 }, Created: { c: 'dimmed' } }}
+              cells={({ id, name, role, source, integration, createdAt, revokedAt, orphaned }) => ({
+                Name: name,
+                Role: <Badge>{sentenceCase(role)}</Badge>,
+                'Limited to': (source ?? integration)?.name ?? '—',
+                Created: <Time at={createdAt} />,
+                Status: <KeyStatus role={role} isRevoked={Boolean(revokedAt)} orphaned={orphaned} />,
+                Actions: !revokedAt && (
+                  <ConfirmButton
+                    size="xs"
+                    verb="Revoke"
+                    question={`Revoke ${name}?`}
+                    consequence="It stops working at once, and its subscriptions are closed."
+                    onConfirm={() => run(RevokeApiKeyDocument, { id }, `Revoked ${name}.`)}
+                  />
+                ),
+              })}
+            />
+          )}
         </Loaded>
       </div>
       {isCreating && (

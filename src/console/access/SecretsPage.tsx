@@ -1,12 +1,13 @@
-import { Box, Button, Modal, Stack, Table, TextInput } from '@mantine/core';
+import { Box, Button, Modal, Stack, TextInput } from '@mantine/core';
 import { LockKeyhole, Plus } from 'lucide-react';
 import { useState, type ReactNode } from 'react';
 import { DeleteSecretDocument, SecretsDocument, SetSecretDocument } from '../../generated/console/graphql.js';
-import { refreshAll, useAnswer } from '../api/queries.js';
+import { useAnswer } from '../api/queries.js';
 import { useAction } from '../api/useAction.js';
+import { submitting } from '../forms/submitting.js';
 import { ConfirmButton } from '../ui/buttons.js';
-import { submitting } from '../ui/forms.js';
-import { ActionsCell, DataTable, Page } from '../ui/layout.js';
+import { DataTable } from '../ui/DataTable.js';
+import { Page } from '../ui/layout.js';
 import { Empty, Loaded, Problems } from '../ui/states.js';
 import { Time } from '../ui/values.js';
 import { CodeArea } from '../ui/YamlField.js';
@@ -28,38 +29,39 @@ export function SecretsPage(): ReactNode {
     >
       <div className="panel">
         <Loaded answer={answer}>
-          {({ secrets }) =>
-            secrets.length === 0 ? (
-              <Empty Icon={LockKeyhole} title="No secrets yet">
-                Store a GitHub or Jira token, a Slack webhook address or a signing key.
-              </Empty>
-            ) : (
-              <DataTable columns={['Name', 'Used by', 'Last set', 'Actions']} minWidth={520}>
-                {secrets.map(({ name, usedBy, updatedAt }) => (
-                  <Table.Tr key={name}>
-                    <Table.Td className="mono">{name}</Table.Td>
-                    <Table.Td c={usedBy.length > 0 ? undefined : 'dimmed'}>{usedBy.join(', ') || 'Nothing'}</Table.Td>
-                    <Table.Td c="dimmed">
-                      <Time at={updatedAt} />
-                    </Table.Td>
-                    <ActionsCell>
-                      <Button variant="default" size="xs" onClick={() => setEditing(name)}>
-                        Replace
-                      </Button>
-                      <ConfirmButton
-                        size="xs"
-                        verb="Delete"
-                        disabled={usedBy.length > 0}
-                        question={`Delete ${name}?`}
-                        consequence="Its value cannot be recovered."
-                        onConfirm={() => run(DeleteSecretDocument, { name }, `Deleted ${name}.`)}
-                      />
-                    </ActionsCell>
-                  </Table.Tr>
-                ))}
-              </DataTable>
-            )
-          }
+          {({ secrets }) => (
+            <DataTable
+              rows={secrets}
+              keyOf={({ name }) => name}
+              minWidth={520}
+              empty={
+                <Empty Icon={LockKeyhole} title="No secrets yet">
+                  Store a GitHub or Jira token, a Slack webhook address or a signing key.
+                </Empty>
+              }
+              cellProps={{ Name: { className: 'mono' }, 'Last set': { c: 'dimmed' } }}
+              cells={({ name, usedBy, updatedAt }) => ({
+                Name: name,
+                'Used by': usedBy.join(', ') || <span className="quiet">Nothing</span>,
+                'Last set': <Time at={updatedAt} />,
+                Actions: (
+                  <>
+                    <Button variant="default" size="xs" onClick={() => setEditing(name)}>
+                      Replace
+                    </Button>
+                    <ConfirmButton
+                      size="xs"
+                      verb="Delete"
+                      disabled={usedBy.length > 0}
+                      question={`Delete ${name}?`}
+                      consequence="Its value cannot be recovered."
+                      onConfirm={() => run(DeleteSecretDocument, { name }, `Deleted ${name}.`)}
+                    />
+                  </>
+                ),
+              })}
+            />
+          )}
         </Loaded>
       </div>
       {editing !== null && (
@@ -73,23 +75,19 @@ export function SecretsPage(): ReactNode {
   );
 }
 
-function SecretDialog({
-  replacing,
-  taken,
-  onClose,
-}: {
+interface SecretDialogProps {
   replacing: string;
   taken: string[];
   onClose: () => void;
-}): ReactNode {
+}
+
+function SecretDialog({ replacing, taken, onClose }: SecretDialogProps): ReactNode {
   const [name, setName] = useState(replacing);
   const [value, setValue] = useState('');
   const { run, isBusy, problems } = useAction();
   const isTaken = !replacing && taken.includes(name);
   async function save(replace: boolean): Promise<void> {
     if (await run(SetSecretDocument, { input: { name, value, replace } }, `Stored ${name}.`)) onClose();
-    // The name may have been taken since the list was fetched.
-    else refreshAll();
   }
   return (
     <Modal opened onClose={onClose} title={replacing ? `Replace ${replacing}` : 'New secret'}>

@@ -1,12 +1,13 @@
-import { Button, Drawer, Group, MultiSelect, Select, Stack, Text, TextInput } from '@mantine/core';
+import { Button, Drawer, Group, MultiSelect, Select, Stack, TextInput } from '@mantine/core';
 import { useDebouncedCallback } from '@mantine/hooks';
 import { Activity, Pause, Play, Search } from 'lucide-react';
 import { useEffect, useEffectEvent, useMemo, useState, useSyncExternalStore, type ReactNode } from 'react';
 import type { ActivityType } from '../../generated/console/graphql.js';
-import { useSourceNames } from '../forms/inputs.js';
+import { useSourceNames } from '../api/names.js';
 import { count, plural, sentenceCase } from '../ui/format.js';
 import { Page } from '../ui/layout.js';
 import { Empty, Loaded } from '../ui/states.js';
+import { SmallPrint } from '../ui/text.js';
 import { useParameter } from '../ui/useParameter.js';
 import { Status } from '../ui/values.js';
 import { EventView } from './EventView.js';
@@ -121,17 +122,14 @@ function SearchBox({ text, onSearch }: { text: string; onSearch: (text: string) 
   );
 }
 
-function Entries({
-  feed,
-  isPaused,
-  isFiltered,
-  onOpen,
-}: {
+interface EntriesProps {
   feed: Feed;
   isPaused: boolean;
   isFiltered: boolean;
   onOpen: (eventId: string) => void;
-}): ReactNode {
+}
+
+function Entries({ feed, isPaused, isFiltered, onOpen }: EntriesProps): ReactNode {
   const { entries, arrived, unseen, status, error, hasOlder } = useSyncExternalStore(feed.watch, () => feed.state);
   const [attempt, setAttempt] = useState(0);
   // A filter that is changed during a pause still gets its first page.
@@ -157,10 +155,10 @@ function Entries({
         <Group role="status">
           <Status color={STATUS_COLORS[status]}>{sentenceCase(status)}</Status>
         </Group>
-        <Text size="xs" c="dimmed" flex={1} className="figure">
-          {shown === MOST_ENTRIES ? `The newest ${count(shown)} entries` : plural(shown, 'entry', 'entries')}
+        <SmallPrint flex={1} className="figure">
+          {shown === MOST_ENTRIES ? `The newest ${count(shown)} entries` : plural(shown, 'entry')}
           {arrived > 0 && ` · ${count(arrived)} new`}
-        </Text>
+        </SmallPrint>
         {hasOlder && (
           <Button variant="subtle" size="compact-xs" onClick={() => void feed.loadOlder()}>
             Load older

@@ -1,4 +1,4 @@
-import { Anchor, Box, Button, Group, Stack, Text } from '@mantine/core';
+import { Anchor, Button, Group, Stack, Text } from '@mantine/core';
 import { RotateCw } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { useNavigate, useParams } from 'react-router';
@@ -6,12 +6,13 @@ import { EventDocument, ReplayDocument, type EventQuery } from '../../generated/
 import { stringifyJson, valueAt } from '../../model/json/json.js';
 import { useAnswer } from '../api/queries.js';
 import { useAction } from '../api/useAction.js';
+import { objectOf } from '../forms/json.js';
 import { useCanEdit, useCanOperate } from '../shell/viewer.js';
 import { filtersWith, ruleFor } from '../sources/filterRules.js';
 import { fullTime, plural } from '../ui/format.js';
-import { objectOf } from '../ui/forms.js';
 import { Facts, Page, Panel } from '../ui/layout.js';
 import { Loaded, NotFound } from '../ui/states.js';
+import { Quiet } from '../ui/text.js';
 import { CopyIcon, NameLink, Time } from '../ui/values.js';
 import { Explanation } from './Explanation.js';
 import { PayloadTree, type Scalar } from './PayloadTree.js';
@@ -20,11 +21,9 @@ import { Timeline } from './Timeline.js';
 export function EventPage(): ReactNode {
   const { id = '' } = useParams();
   return (
-    <Box maw={820}>
-      <Page parent="Activity" title={`Event ${id}`}>
-        <EventView key={id} id={id} />
-      </Page>
-    </Box>
+    <Page narrow parent="Activity" title={`Event ${id}`}>
+      <EventView key={id} id={id} />
+    </Page>
   );
 }
 
@@ -45,7 +44,7 @@ function Details({ event }: { event: NonNullable<EventQuery['event']> }): ReactN
   const replay = (): void =>
     void run(ReplayDocument, { input: { eventIds: [id] } }, ({ allowed, deliveries }) =>
       allowed > 0
-        ? `Replayed: it is allowed, with ${plural(deliveries, 'new delivery', 'new deliveries')}.`
+        ? `Replayed: it is allowed, with ${plural(deliveries, 'new delivery')}.`
         : "Replayed: the source's saved rules still do not allow it.",
     );
   const block = (pointer: string, value: Scalar): void =>
@@ -86,9 +85,7 @@ function Details({ event }: { event: NonNullable<EventQuery['event']> }): ReactN
       {explanation ? (
         <Explanation source={source.name} explanation={explanation} />
       ) : (
-        <Text size="sm" c="dimmed">
-          It has not been decided yet.
-        </Text>
+        <Quiet>It has not been decided yet.</Quiet>
       )}
       <Panel
         title="Payload"

@@ -2,21 +2,19 @@ import { Accordion, Alert, Anchor, Box, Group, Stack, Text, Title } from '@manti
 import type { ReactNode } from 'react';
 import { Link } from 'react-router';
 import type { ExplainedFragment, TraceLineFragment } from '../../generated/console/graphql.js';
-import { DeliveryBadge } from '../integrations/DeliveryView.js';
 import { Panel } from '../ui/layout.js';
 import { Nothing } from '../ui/states.js';
-import { Mark, NameLink, Verdict } from '../ui/values.js';
+import { Quiet, SmallPrint } from '../ui/text.js';
+import { Mark, NameLink, ApiStatus, Verdict } from '../ui/values.js';
 import { TraceView } from './TraceView.js';
 
-function Traced({
-  title,
-  steps,
-  blocks,
-}: {
+interface TracedProps {
   title: string;
   steps?: readonly TraceLineFragment[];
   blocks?: boolean;
-}): ReactNode {
+}
+
+function Traced({ title, steps, blocks }: TracedProps): ReactNode {
   if (!steps?.length) return null;
   return (
     <div>
@@ -53,11 +51,7 @@ export function Explanation({ source, explanation }: { source: string; explanati
             {matchedRule}
           </Box>
         )}
-        {include.length + exclude.length === 0 && (
-          <Text size="sm" c="dimmed">
-            The source had no rules.
-          </Text>
-        )}
+        {include.length + exclude.length === 0 && <Quiet>The source had no rules.</Quiet>}
         <Traced title="Include rules: one must match" steps={include.flatMap(({ steps }) => steps)} />
         <Traced title="Exclude rules: none may match" steps={exclude.flatMap(({ steps }) => steps)} blocks />
       </Panel>
@@ -71,9 +65,7 @@ export function Explanation({ source, explanation }: { source: string; explanati
                   <Text size="sm" fw={550}>
                     {name}
                   </Text>
-                  <Text size="xs" c="dimmed" className="wrap">
-                    {reason}
-                  </Text>
+                  <SmallPrint className="wrap">{reason}</SmallPrint>
                 </Accordion.Control>
                 <Accordion.Panel>
                   <Stack gap="sm">
@@ -81,7 +73,7 @@ export function Explanation({ source, explanation }: { source: string; explanati
                     <Traced title="Event-level filter" steps={eventFilter?.steps} />
                     {deliveries.map((delivery) => (
                       <Group key={delivery.id} gap="xs">
-                        <DeliveryBadge status={delivery.status} />
+                        <ApiStatus status={delivery.status} />
                         <Anchor
                           component={Link}
                           size="sm"
@@ -89,14 +81,12 @@ export function Explanation({ source, explanation }: { source: string; explanati
                         >
                           Delivery {delivery.id}
                         </Anchor>
-                        <Text size="xs" c="dimmed" className="wrap">
-                          {delivery.reason}
-                        </Text>
+                        <SmallPrint className="wrap">{delivery.reason}</SmallPrint>
                       </Group>
                     ))}
-                    <Text size="sm" c="dimmed">
+                    <Quiet>
                       Rules of <NameLink of="integrations" name={name} />
-                    </Text>
+                    </Quiet>
                   </Stack>
                 </Accordion.Panel>
               </Accordion.Item>

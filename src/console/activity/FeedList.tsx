@@ -45,7 +45,8 @@ const Cells = memo(function Cells({ entry }: { entry: Entry }) {
 
 function addressOf({ event, source, integration }: Entry): string {
   if (event) return `/events/${event.id}`;
-  return integration ? `/integrations/${integration.name}/deliveries` : `/sources/${source?.name}/poll-logs`;
+  if (integration) return `/integrations/${integration.name}/deliveries`;
+  return source ? `/sources/${source.name}/poll-logs` : '/erasures';
 }
 
 interface Props {
@@ -90,7 +91,7 @@ export function FeedList({ entries, unseen, onScrolled, onOpen }: Props): ReactN
           leftSection={<ArrowUp size={14} />}
           onClick={() => scroller.current?.scrollTo(0, 0)}
         >
-          {plural(unseen, 'new entry', 'new entries')}
+          {plural(unseen, 'new entry')}
         </Button>
       )}
       <div

@@ -4,11 +4,11 @@ import { Link } from 'react-router';
 import { IssueStoryDocument, type StoryEventFragment, type StoryFragment } from '../../generated/console/graphql.js';
 import { SECOND } from '../../model/duration.js';
 import { useAnswer } from '../api/queries.js';
-import { Health } from '../sources/SourcesPage.js';
 import { amount, fullTime, sentenceCase } from '../ui/format.js';
 import { Panel } from '../ui/layout.js';
 import { Loaded } from '../ui/states.js';
-import { Mark, NameLink, TextOrLink, Time } from '../ui/values.js';
+import { Quiet, SmallPrint } from '../ui/text.js';
+import { Mark, NameLink, ApiStatus, TextOrLink, Time } from '../ui/values.js';
 import { Timeline } from './Timeline.js';
 
 interface Props {
@@ -38,10 +38,10 @@ export function IssueStory({ issue, onOpen }: Props): ReactNode {
               {expectedSources.map(({ name, health: { status, message, lastEvent } }) => (
                 <Group key={name} gap="xs">
                   <NameLink of="sources" name={name} />
-                  <Health status={status} />
-                  <Text size="sm" c="dimmed" className="wrap">
+                  <ApiStatus status={status} />
+                  <Quiet className="wrap">
                     {message} Last event: {lastEvent ? <Time at={lastEvent.receivedAt} /> : 'none yet'}
-                  </Text>
+                  </Quiet>
                 </Group>
               ))}
             </Stack>
@@ -90,9 +90,7 @@ function StoryEvent({ event, onOpen }: { event: StoryEventFragment } & Pick<Prop
         <Anchor component="button" ta="start" fw={550} size="sm" className="wrap" onClick={() => onOpen(id)}>
           {summary}
         </Anchor>
-        <Text size="xs" c="dimmed" className="wrap">
-          {[source.name, eventType, fullTime(occurredAt)].join(' · ')}
-        </Text>
+        <SmallPrint className="wrap">{[source.name, eventType, fullTime(occurredAt)].join(' · ')}</SmallPrint>
       </div>
       <Timeline entries={activity} />
       {!explanation && <Text size="sm">It has not been decided yet.</Text>}
@@ -108,12 +106,12 @@ function StoryEvent({ event, onOpen }: { event: StoryEventFragment } & Pick<Prop
             </Text>
             {deliveries.flatMap(({ id: delivery, runs }) =>
               runs.map(({ attempt, status, startedAt, cost, summary: said, url }) => (
-                <Text key={`${delivery} ${attempt}`} size="xs" c="dimmed" className="wrap">
+                <SmallPrint key={`${delivery} ${attempt}`} className="wrap">
                   {[`Run at ${fullTime(startedAt)}`, sentenceCase(status), cost != null && `cost ${amount(cost)}`, said]
                     .filter(Boolean)
                     .join(' · ')}{' '}
                   {url && <TextOrLink text={url} />}
-                </Text>
+                </SmallPrint>
               )),
             )}
           </div>

@@ -102,7 +102,7 @@ export function PayloadTree({ value, keys = [], onBlock }: Props): ReactNode {
       ))}
       {entries.length > limit && (
         <Anchor component="button" inherit ml={24} onClick={() => setLimit(limit * 5)}>
-          Show more of {plural(entries.length, 'entry', 'entries')}
+          Show more of {plural(entries.length, 'entry')}
         </Anchor>
       )}
     </div>

@@ -1,6 +1,7 @@
 import { Box, Group, Text } from '@mantine/core';
 import type { ReactNode } from 'react';
 import type { TimelineEntryFragment } from '../../generated/console/graphql.js';
+import { Quiet } from '../ui/text.js';
 import { Time } from '../ui/values.js';
 import { Outcome } from './FeedList.js';
 import { reasonOf } from './outcomes.js';
@@ -15,9 +16,9 @@ export function Timeline({ entries }: { entries: readonly TimelineEntryFragment[
       <Text size="sm" flex={1} className="wrap">
         {reasonOf(entry)}
       </Text>
-      <Text size="sm" c="dimmed">
+      <Quiet>
         <Time at={entry.at} />
-      </Text>
+      </Quiet>
     </Group>
   ));
 }

@@ -2,6 +2,7 @@ import { Box, Group, Stack, Text } from '@mantine/core';
 import { Minus } from 'lucide-react';
 import type { ReactNode } from 'react';
 import type { FailureReason, TraceLineFragment } from '../../generated/console/graphql.js';
+import { SmallPrint } from '../ui/text.js';
 import { Mark } from '../ui/values.js';
 
 const HINTS: Partial<Record<FailureReason, string>> = {
@@ -30,9 +31,7 @@ export function TraceView({ steps, blocks }: { steps: readonly TraceLineFragment
           </Box>
           <Box miw={0} className="wrap">
             <Text size="sm">{step.description}</Text>
-            <Text size="xs" c="dimmed">
-              {[blocks && !step.passed && 'No match', finding(step)].filter(Boolean).join(' · ')}
-            </Text>
+            <SmallPrint>{[blocks && !step.passed && 'No match', finding(step)].filter(Boolean).join(' · ')}</SmallPrint>
           </Box>
         </Group>
       ))}

@@ -15,7 +15,7 @@ export const MOST_ENTRIES = 5000;
 const SHOW_EVERY = 150;
 const LONGEST_WAIT = 5000;
 
-export interface FeedFilter {
+interface FeedFilter {
   sourceId: string | null;
   types: ActivityType[];
   search: string;
@@ -82,10 +82,10 @@ export class Feed {
   async loadOlder(): Promise<void> {
     const after = this.#olderCursor;
     try {
-      const { entries, pageInfo } = await this.#page(after);
+      const { nodes, pageInfo } = await this.#page(after);
       if (after !== this.#olderCursor || !this.state.hasOlder) return;
       this.#olderCursor = pageInfo.endCursor;
-      this.#setEntries([...(this.state.entries ?? []), ...entries], {
+      this.#setEntries([...(this.state.entries ?? []), ...nodes], {
         hasOlder: pageInfo.hasNextPage,
         error: undefined,
       });
@@ -116,16 +116,15 @@ export class Feed {
     // Asked before the first page, so that whatever the page lacks comes after this.
     const newest = (await ask(NewestCursorDocument, {})).activity.nodes[0]?.cursor ?? '0';
     if (this.#cursor !== undefined) return;
-    const { entries, pageInfo } = await this.#page(String(Number(newest) + 1));
+    const { nodes, pageInfo } = await this.#page(String(Number(newest) + 1));
     if (signal.aborted) return;
     this.#cursor = newest;
     this.#olderCursor = pageInfo.endCursor;
-    this.#setEntries(entries, { hasOlder: pageInfo.hasNextPage });
+    this.#setEntries(nodes, { hasOlder: pageInfo.hasNextPage });
   }
 
   async #page(after: string | null | undefined) {
-    const { nodes, pageInfo } = (await ask(ActivityDocument, { ...this.#filter, after })).activity;
-    return { entries: nodes, pageInfo };
+    return (await ask(ActivityDocument, { ...this.#filter, after })).activity;
   }
 
   /** Resolves when the connection ends, and rejects when the server refuses the subscription. */

@@ -49,7 +49,7 @@ export const client = new Client({
   exchanges: [subscriptionExchange({ enableAllOperations: true, forwardSubscription: overHttp })],
 });
 
-export function explain(error: CombinedError): string {
+export function describeError(error: CombinedError): string {
   return error.networkError?.message ?? error.graphQLErrors.map(({ message }) => message).join(' ');
 }
 
@@ -61,13 +61,13 @@ export async function ask<Data, Variables extends AnyVariables>(
   const request = { ...createRequest<Data, AnyVariables>(document, { text: stringifyJson(variables) }), variables };
   const isMutation = document.definitions.some((node) => 'operation' in node && String(node.operation) === 'mutation');
   const { data, error } = await (isMutation ? client.executeMutation(request) : client.executeQuery(request));
-  if (error) throw new Error(explain(error));
+  if (error) throw new Error(describeError(error));
   return data as Data;
 }
 
 const exactJson = JSON as JSON & { rawJSON(text: string): unknown };
 
-const PATIENCE = 15_000;
+const PING_INTERVAL = 15_000;
 let awaitedPong: ReturnType<typeof setTimeout> | undefined;
 
 /** It does not reconnect: a subscriber does that itself, since only it knows where to go on from. */
@@ -76,10 +76,10 @@ export const socket: Socket = createSocket({
   connectionParams: () => ({ authorization: `Bearer ${storedToken()}` }),
   retryAttempts: 0,
   // A connection that a sleeping laptop or a proxy has dropped gives no sign of it.
-  keepAlive: PATIENCE,
+  keepAlive: PING_INTERVAL,
   on: {
     ping(isReceived) {
-      if (!isReceived) awaitedPong = setTimeout(() => socket.terminate(), PATIENCE);
+      if (!isReceived) awaitedPong = setTimeout(() => socket.terminate(), PING_INTERVAL);
     },
     pong(isReceived) {
       if (isReceived) clearTimeout(awaitedPong);

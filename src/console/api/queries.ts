@@ -5,7 +5,7 @@ import { useQuery, type AnyVariables, type TypedDocumentNode } from 'urql';
 import { messageOf } from '../../model/errors.js';
 import { parseStored, stringifyJson } from '../../model/json/json.js';
 import { unreadIn } from '../forms/typed.js';
-import { ask, explain } from './client.js';
+import { ask, describeError } from './client.js';
 
 export interface Answer<Data> {
   /** The latest that arrived. It stays when a later request fails, so that no editor loses its place. */
@@ -38,7 +38,7 @@ export function useAnswer<Data, Variables extends AnyVariables>(
     const timer = setInterval(tick, every);
     return () => clearInterval(timer);
   }, [every]);
-  return { data: data ?? latest, error: error && explain(error), refresh };
+  return { data: data ?? latest, error: error && describeError(error), refresh };
 }
 
 /** A query on something that is being typed. It waits for a pause, and does not run while `variables` is null. */

@@ -1,13 +1,14 @@
 // Draws any value from the description of its form.
-import { Box, Divider, Fieldset, Group, SimpleGrid, Stack, Text } from '@mantine/core';
+import { Box, Divider, Fieldset, Group, SimpleGrid, Stack } from '@mantine/core';
 import { X } from 'lucide-react';
 import { Fragment, useContext, type ReactNode } from 'react';
 import { isObject, type Json, type JsonObject } from '../../model/json/json.js';
 import { ConditionEditor } from '../rules/ConditionEditor.js';
 import { AddButton, IconButton } from '../ui/buttons.js';
-import { objectOf, withKey } from '../ui/forms.js';
+import { SmallPrint } from '../ui/text.js';
 import type { FormField } from './formField.js';
 import { itemsIn, setItems, ValueField, type FieldProps } from './inputs.js';
+import { objectOf, withKey } from './json.js';
 import { At, ErrorHere, inFormWords, ProblemsContext } from './problems.js';
 
 export const NO_RULES = { logic: 'all', rules: [] };
@@ -28,11 +29,7 @@ export function Field(props: FieldProps): ReactNode {
           value={value ?? null}
           onChange={(next) => onChange(next ?? undefined)}
         />
-        {!props.name && (
-          <Text size="xs" c="dimmed">
-            {field.description}
-          </Text>
-        )}
+        {!props.name && <SmallPrint>{field.description}</SmallPrint>}
       </Stack>
     );
   if (field.control === 'shorthand') return <Shorthand {...props} />;
@@ -94,16 +91,14 @@ function Groups(props: FieldProps): ReactNode {
 
 const WIDE = ['group', 'shorthand', 'condition', 'template', 'yaml'];
 
-/** The keys of a mapping. Those that `fields` does not name are kept. */
-export function Fields({
-  fields,
-  value,
-  onChange,
-}: {
+interface FieldsProps {
   fields: FormField['fields'];
   value: JsonObject;
   onChange: (value: JsonObject) => void;
-}): ReactNode {
+}
+
+/** The keys of a mapping. Those that `fields` does not name are kept. */
+export function Fields({ fields, value, onChange }: FieldsProps): ReactNode {
   const problems = useContext(ProblemsContext).map((problem) =>
     problem.path?.length === 1 ? { ...problem, message: inFormWords(problem, fields ?? [])[1] } : problem,
   );
@@ -123,9 +118,7 @@ export function Fields({
               <At path={[field.name]}>
                 {field.control === 'group' ? (
                   <Fieldset legend={field.title}>
-                    <Text size="xs" c="dimmed" mb="xs">
-                      {field.description}
-                    </Text>
+                    <SmallPrint mb="xs">{field.description}</SmallPrint>
                     {drawn}
                     <ErrorHere isOwn={(path) => path.length === 0} />
                   </Fieldset>

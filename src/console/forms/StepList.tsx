@@ -1,14 +1,15 @@
-import { Badge, Button, Group, Menu, Stack, Text } from '@mantine/core';
+import { Badge, Button, Group, Menu, Stack } from '@mantine/core';
 import { ArrowDown, ArrowUp, Plus, Trash2 } from 'lucide-react';
 import type { ReactNode } from 'react';
 import type { Json } from '../../model/json/json.js';
 import { IconButton } from '../ui/buttons.js';
-import { objectOf, textOf } from '../ui/forms.js';
 import { Panel } from '../ui/layout.js';
 import { Nothing } from '../ui/states.js';
+import { SmallPrint } from '../ui/text.js';
 import { toYaml } from '../ui/YamlField.js';
 import { blankOf, Field } from './Field.js';
 import type { FormField } from './formField.js';
+import { objectOf, textOf } from './json.js';
 import type { Kind } from './kinds.js';
 import { At } from './problems.js';
 
@@ -39,9 +40,7 @@ export function StepList({ title, about, kinds, steps, onChange }: Props): React
         {kinds.map((kind) => (
           <Menu.Item key={kind.name} onClick={() => onChange([...steps, { [kind.name]: blankOf(kind.form) }])}>
             <code>{kind.name}</code>
-            <Text size="xs" c="dimmed">
-              {kind.about}
-            </Text>
+            <SmallPrint>{kind.about}</SmallPrint>
           </Menu.Item>
         ))}
       </Menu.Dropdown>
@@ -58,12 +57,12 @@ export function StepList({ title, about, kinds, steps, onChange }: Props): React
           return (
             <Stack key={`${index} ${name}`} p="md" gap="xs">
               <Group gap={4} wrap="nowrap">
-                <Badge color="water">
+                <Badge color="blue">
                   {index + 1}. {name}
                 </Badge>
-                <Text size="xs" c="dimmed" flex={1} ml={4} truncate>
+                <SmallPrint flex={1} ml={4} truncate>
                   {kind?.about}
-                </Text>
+                </SmallPrint>
                 <IconButton
                   label="Move up"
                   Icon={ArrowUp}

@@ -1,14 +1,12 @@
 // The input for each control that edits one value, or a list of such values.
 import { Checkbox, MultiSelect, Select, TextInput } from '@mantine/core';
 import type { ReactNode } from 'react';
-import { NamesDocument, SecretNamesDocument } from '../../generated/console/graphql.js';
 import type { Json } from '../../model/json/json.js';
-import { useAnswer } from '../api/queries.js';
+import { useSecretNames, useSourceNames } from '../api/names.js';
 import { readValue } from '../rules/values.js';
-import { useCanEdit } from '../shell/viewer.js';
-import { listOf, textOf } from '../ui/forms.js';
 import { CodeArea, YamlField } from '../ui/YamlField.js';
 import type { FormField } from './formField.js';
+import { listOf, textOf } from './json.js';
 import { ListInput } from './ListInput.js';
 import { useError } from './problems.js';
 import { useTyped, type Notation } from './typed.js';
@@ -20,10 +18,6 @@ export interface FieldProps {
   onChange: (value: Json | undefined) => void;
   /** Names an input whose surroundings already say what it is, in place of its label. */
   name?: string;
-}
-
-export function useSourceNames(): string[] {
-  return useAnswer(NamesDocument, {}).data?.eventSources.nodes.map(({ name }) => name) ?? [];
 }
 
 function useCommon({ field: { title, description, placeholder, defaultValue, required }, name }: FieldProps) {
@@ -68,15 +62,14 @@ function Choice(props: FieldProps & { options?: Json[] }): ReactNode {
 }
 
 function SecretChoice(props: FieldProps): ReactNode {
-  const { data } = useAnswer(SecretNamesDocument, {}, { pause: !useCanEdit() });
-  return <Choice {...props} options={data?.secrets.map(({ name }) => name) ?? []} />;
+  return <Choice {...props} options={useSecretNames() ?? []} />;
 }
 
 function SourceChoice(props: FieldProps): ReactNode {
   return <Choice {...props} options={useSourceNames()} />;
 }
 
-function Tick(props: FieldProps): ReactNode {
+function YesOrNo(props: FieldProps): ReactNode {
   const { field, value = field.defaultValue, onChange } = props;
   return (
     <Checkbox
@@ -136,7 +129,7 @@ const INPUTS: Record<string, (props: FieldProps) => ReactNode> = {
   choice: Choice,
   secret: SecretChoice,
   source: SourceChoice,
-  boolean: Tick,
+  boolean: YesOrNo,
   yaml: Yaml,
 };
 

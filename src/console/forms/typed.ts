@@ -3,7 +3,7 @@
 import { useState } from 'react';
 import { messageOf } from '../../model/errors.js';
 import { isObject, type Json } from '../../model/json/json.js';
-import { isSame } from '../ui/forms.js';
+import { isSame } from './json.js';
 
 const UNREAD = '\0unread';
 

@@ -1,8 +1,8 @@
 import type { ReactNode } from 'react';
 import type { Problem } from '../api/useAction.js';
 import { Fields } from '../forms/Field.js';
+import { objectOf } from '../forms/json.js';
 import { At } from '../forms/problems.js';
-import { objectOf } from '../ui/forms.js';
 import { Panel } from '../ui/layout.js';
 import { Warnings } from '../ui/states.js';
 import { CodeBlock } from '../ui/values.js';

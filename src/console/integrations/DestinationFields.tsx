@@ -1,10 +1,11 @@
-import { SegmentedControl, Text } from '@mantine/core';
+import { SegmentedControl } from '@mantine/core';
 import type { ReactNode } from 'react';
 import type { Json } from '../../model/json/json.js';
 import { Fields } from '../forms/Field.js';
+import { objectOf, textOf } from '../forms/json.js';
 import { useKinds, type Kind, type Kinds } from '../forms/kinds.js';
 import { At } from '../forms/problems.js';
-import { objectOf, textOf } from '../ui/forms.js';
+import { Quiet } from '../ui/text.js';
 import type { SetAside } from './parts.js';
 
 export function destinationKind({ destinations, defaultDestination }: Kinds, destination: Json | undefined): Kind {
@@ -47,9 +48,7 @@ export function DestinationFields({ value, onChange, setAside }: Props): ReactNo
         onChange={choose}
         data={kinds.destinations.map((kind) => ({ value: kind.name, label: kind.title }))}
       />
-      <Text size="sm" c="dimmed">
-        {about}
-      </Text>
+      <Quiet>{about}</Quiet>
       <Fields key={name} fields={form.fields} value={{ type: name, ...objectOf(value) }} onChange={onChange} />
     </At>
   );

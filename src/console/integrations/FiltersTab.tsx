@@ -1,16 +1,18 @@
-import { Autocomplete, Box, Button, Group, Text } from '@mantine/core';
+import { Box, Button, Group } from '@mantine/core';
 import { Trash2 } from 'lucide-react';
 import { useContext, useState, type ReactNode } from 'react';
 import { child, type Json } from '../../model/json/json.js';
 import { under, type Problem } from '../api/useAction.js';
 import { NO_RULES } from '../forms/Field.js';
+import { withKey } from '../forms/json.js';
 import { At } from '../forms/problems.js';
 import { ConditionEditor } from '../rules/ConditionEditor.js';
+import { SuggestingInput } from '../rules/SuggestingInput.js';
 import { TrafficContext } from '../rules/traffic.js';
 import { IconButton } from '../ui/buttons.js';
-import { withKey } from '../ui/forms.js';
 import { Panel } from '../ui/layout.js';
 import { Warnings } from '../ui/states.js';
+import { SmallPrint } from '../ui/text.js';
 import { BlueprintPanel } from './BlueprintPanel.js';
 import type { Blueprint, PartProps, Supplied } from './parts.js';
 
@@ -73,14 +75,11 @@ export function FiltersTab({ parts, change, builtIn, checks, warnings }: Props):
             </Group>
           ))}
           <Group p="md" gap="xs">
-            <Autocomplete
-              size="xs"
-              className="mono-input"
+            <SuggestingInput
               aria-label="Event type"
               placeholder="Event type"
               value={newType}
               onChange={setNewType}
-              limit={50}
               data={eventTypes.filter((type) => !Object.hasOwn(eventFilters, type))}
             />
             <Button
@@ -91,11 +90,7 @@ export function FiltersTab({ parts, change, builtIn, checks, warnings }: Props):
             >
               Add event filter
             </Button>
-            {Object.keys(eventFilters).length === 0 && (
-              <Text size="xs" c="dimmed">
-                There are none yet.
-              </Text>
-            )}
+            {Object.keys(eventFilters).length === 0 && <SmallPrint>There are none yet.</SmallPrint>}
           </Group>
         </div>
       </Panel>

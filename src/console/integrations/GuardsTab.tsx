@@ -1,12 +1,13 @@
-import { Switch, Text } from '@mantine/core';
+import { Switch } from '@mantine/core';
 import type { ReactNode } from 'react';
 import type { AllowanceFragment } from '../../generated/console/graphql.js';
 import type { Json } from '../../model/json/json.js';
 import { blankOf, Field } from '../forms/Field.js';
+import { withKey } from '../forms/json.js';
 import { useKinds, type Kind } from '../forms/kinds.js';
 import { At } from '../forms/problems.js';
-import { withKey } from '../ui/forms.js';
 import { Panel } from '../ui/layout.js';
+import { Quiet } from '../ui/text.js';
 import type { PartProps } from './parts.js';
 import { Meters } from './Spending.js';
 
@@ -34,9 +35,7 @@ function Guard({ kind, parts: { guards }, change, setAside }: PartProps & { kind
           />
         </At>
       ) : (
-        <Text size="sm" c="dimmed">
-          Off
-        </Text>
+        <Quiet>Off</Quiet>
       )}
     </Panel>
   );

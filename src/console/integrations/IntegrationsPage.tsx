@@ -1,4 +1,4 @@
-import { Badge, Group, Table, Text } from '@mantine/core';
+import { Badge, Group } from '@mantine/core';
 import { Plug } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { IntegrationsDocument } from '../../generated/console/graphql.js';
@@ -6,9 +6,11 @@ import { useAnswer } from '../api/queries.js';
 import { useKinds } from '../forms/kinds.js';
 import { useCanEdit } from '../shell/viewer.js';
 import { NewButton } from '../ui/buttons.js';
+import { DataTable } from '../ui/DataTable.js';
 import { count } from '../ui/format.js';
-import { DataTable, Page } from '../ui/layout.js';
+import { Page } from '../ui/layout.js';
 import { Empty, Loaded } from '../ui/states.js';
+import { Quiet } from '../ui/text.js';
 import { NameLink, Status } from '../ui/values.js';
 import { describeDestination } from './DestinationFields.js';
 import { Meters } from './Spending.js';
@@ -18,6 +20,20 @@ const BACKLOG = [
   ['held', 'yellow'],
   ['failed', 'red'],
 ] as const;
+
+function Backlog(counts: Record<'pending' | 'held' | 'failed', number>): ReactNode {
+  const states = BACKLOG.filter(([state]) => counts[state] > 0);
+  if (states.length === 0) return <Quiet>Clear</Quiet>;
+  return (
+    <Group gap={4}>
+      {states.map(([state, color]) => (
+        <Badge key={state} color={color}>
+          {count(counts[state])} {state}
+        </Badge>
+      ))}
+    </Group>
+  );
+}
 
 export function IntegrationStatus({ enabled }: { enabled: boolean }): ReactNode {
   return <Status color={enabled ? 'green' : 'gray'}>{enabled ? 'Active' : 'Paused'}</Status>;
@@ -34,49 +50,28 @@ export function IntegrationsPage(): ReactNode {
     >
       <div className="panel">
         <Loaded answer={answer}>
-          {({ integrations: { nodes } }) =>
-            nodes.length === 0 ? (
-              <Empty Icon={Plug} title="No integrations yet">
-                An integration takes allowed events, narrows and reshapes them, and sends them to an agent, a webhook or
-                Slack.
-              </Empty>
-            ) : (
-              <DataTable columns={['Name', 'Status', 'Sources', 'Destination', 'Backlog', 'Limits']} minWidth={820}>
-                {nodes.map(({ name, enabled, sources, destination, backlog, allowances }) => (
-                  <Table.Tr key={name} h={52}>
-                    <Table.Td>
-                      <NameLink of="integrations" name={name} />
-                    </Table.Td>
-                    <Table.Td>
-                      <IntegrationStatus enabled={enabled} />
-                    </Table.Td>
-                    <Table.Td>{sources.map((source) => source.name).join(', ')}</Table.Td>
-                    <Table.Td>{describeDestination(kinds, destination)}</Table.Td>
-                    <Table.Td>
-                      <Group gap={4}>
-                        {BACKLOG.map(
-                          ([state, color]) =>
-                            backlog[state] > 0 && (
-                              <Badge key={state} color={color}>
-                                {count(backlog[state])} {state}
-                              </Badge>
-                            ),
-                        )}
-                        {BACKLOG.every(([state]) => backlog[state] === 0) && (
-                          <Text size="sm" c="dimmed">
-                            Clear
-                          </Text>
-                        )}
-                      </Group>
-                    </Table.Td>
-                    <Table.Td w={200} c="dimmed">
-                      {allowances.length > 0 ? <Meters allowances={allowances} /> : 'No limit'}
-                    </Table.Td>
-                  </Table.Tr>
-                ))}
-              </DataTable>
-            )
-          }
+          {({ integrations }) => (
+            <DataTable
+              rows={integrations.nodes}
+              keyOf={({ name }) => name}
+              minWidth={820}
+              empty={
+                <Empty Icon={Plug} title="No integrations yet">
+                  An integration takes allowed events, narrows and reshapes them, and sends them to an agent, a webhook
+                  or Slack.
+                </Empty>
+              }
+              cellProps={{ Name: { h: 52 }, Limits: { w: 200, c: 'dimmed' } }}
+              cells={({ name, enabled, sources, destination, backlog, allowances }) => ({
+                Name: <NameLink of="integrations" name={name} />,
+                Status: <IntegrationStatus enabled={enabled} />,
+                Sources: sources.map((source) => source.name).join(', '),
+                Destination: describeDestination(kinds, destination),
+                Backlog: <Backlog {...backlog} />,
+                Limits: allowances.length > 0 ? <Meters allowances={allowances} /> : 'No limit',
+              })}
+            />
+          )}
         </Loaded>
       </div>
     </Page>

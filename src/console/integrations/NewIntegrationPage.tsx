@@ -1,4 +1,4 @@
-import { Box, Button, MultiSelect, SimpleGrid, Stack, TextInput } from '@mantine/core';
+import { Button, MultiSelect, SimpleGrid, Stack, TextInput } from '@mantine/core';
 import { useState, type ReactNode } from 'react';
 import { useNavigate } from 'react-router';
 import {
@@ -7,14 +7,15 @@ import {
   type BlueprintsQuery,
 } from '../../generated/console/graphql.js';
 import { child, type Json, type JsonObject } from '../../model/json/json.js';
+import { useSourceNames } from '../api/names.js';
 import { useAnswer } from '../api/queries.js';
 import { under, useAction } from '../api/useAction.js';
 import { Fields } from '../forms/Field.js';
-import { useSourceNames } from '../forms/inputs.js';
+import { objectOf } from '../forms/json.js';
 import { useKinds } from '../forms/kinds.js';
 import { At, ProblemsContext } from '../forms/problems.js';
+import { submitting } from '../forms/submitting.js';
 import { Choices } from '../ui/Choices.js';
-import { objectOf, submitting } from '../ui/forms.js';
 import { Page, Panel } from '../ui/layout.js';
 import { ShownOnce } from '../ui/ShownOnce.js';
 import { Loaded, Problems } from '../ui/states.js';
@@ -30,13 +31,9 @@ const BLANK = 'no blueprint';
 
 export function NewIntegrationPage(): ReactNode {
   return (
-    <Box maw={820}>
-      <Page parent="Integrations" title="New integration">
-        <Loaded answer={useAnswer(BlueprintsDocument, {})}>
-          {({ blueprints }) => <Form blueprints={blueprints} />}
-        </Loaded>
-      </Page>
-    </Box>
+    <Page narrow parent="Integrations" title="New integration">
+      <Loaded answer={useAnswer(BlueprintsDocument, {})}>{({ blueprints }) => <Form blueprints={blueprints} />}</Loaded>
+    </Page>
   );
 }
 

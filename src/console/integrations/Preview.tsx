@@ -1,4 +1,4 @@
-import { Select, Stack, Text } from '@mantine/core';
+import { Select, Stack } from '@mantine/core';
 import { useState, type ReactNode } from 'react';
 import {
   EvaluateDocument,
@@ -9,12 +9,13 @@ import {
 import { child, type Json } from '../../model/json/json.js';
 import { TraceView } from '../activity/TraceView.js';
 import { useAnswer, usePreview } from '../api/queries.js';
+import { RequestView } from '../deliveries/RequestView.js';
 import { useCanEdit } from '../shell/viewer.js';
 import { Panel } from '../ui/layout.js';
 import { Loaded, Problems } from '../ui/states.js';
+import { Quiet } from '../ui/text.js';
 import { JsonBlock, Verdict } from '../ui/values.js';
 import type { Parts, Supplied } from './parts.js';
-import { RequestView } from './RequestView.js';
 
 interface Props {
   parts: Parts;
@@ -78,12 +79,7 @@ function Sample({ entries, parts, checks, of }: Props & { entries: SamplesQuery[
       : { condition: conditionFor({ parts, checks }, event.eventType) }),
   };
   const answer = usePreview(EvaluateDocument, input ? { input } : null);
-  if (!id)
-    return (
-      <Text size="sm" c="dimmed">
-        This source has allowed no event yet. The preview starts with the first.
-      </Text>
-    );
+  if (!id) return <Quiet>This source has allowed no event yet. The preview starts with the first.</Quiet>;
   return (
     <>
       <Select
@@ -108,9 +104,9 @@ function Sample({ entries, parts, checks, of }: Props & { entries: SamplesQuery[
       </Loaded>
       {event && (
         <details>
-          <Text component="summary" size="sm" c="dimmed" mb="xs">
+          <Quiet component="summary" mb="xs">
             The event's payload
-          </Text>
+          </Quiet>
           <JsonBlock label="Input" value={event.payload} />
         </details>
       )}

@@ -6,10 +6,10 @@ import {
   DeleteIntegrationDocument,
   RotateSigningKeyDocument,
 } from '../../generated/console/graphql.js';
+import { useSourceNames } from '../api/names.js';
 import { useAnswer } from '../api/queries.js';
 import { useAction } from '../api/useAction.js';
 import { Fields } from '../forms/Field.js';
-import { useSourceNames } from '../forms/inputs.js';
 import { useKinds } from '../forms/kinds.js';
 import { At, useError } from '../forms/problems.js';
 import { useCanEdit } from '../shell/viewer.js';
@@ -32,7 +32,7 @@ export function SettingsTab({
   const [signingKey, setSigningKey] = useState<string | null>();
   const kinds = useKinds();
   const backlog = useAnswer(BacklogDocument, { id: name }, { every: 2000 }).data?.integration?.backlog;
-  const unfinished = backlog && plural(backlog.PENDING + backlog.HELD + backlog.FAILED, 'delivery', 'deliveries');
+  const unfinished = backlog && plural(backlog.PENDING + backlog.HELD + backlog.FAILED, 'delivery');
   const rotate = async (): Promise<void> =>
     setSigningKey((await run(RotateSigningKeyDocument, { id: name }))?.signingKey);
   async function remove(): Promise<void> {

@@ -8,6 +8,7 @@ import { BarChart, UTC_DAY } from '../ui/BarChart.js';
 import { amount, plural } from '../ui/format.js';
 import { Panel } from '../ui/layout.js';
 import { Empty, Loaded } from '../ui/states.js';
+import { SmallPrint } from '../ui/text.js';
 import { Time } from '../ui/values.js';
 
 function Meter({ allowance, used, who }: { allowance: Allowance; used: number; who?: string }): ReactNode {
@@ -21,9 +22,9 @@ function Meter({ allowance, used, who }: { allowance: Allowance; used: number; w
         <Text size="xs" className="figure">
           {text}
         </Text>
-        <Text size="xs" c="dimmed" maw="100%" truncate title={who}>
+        <SmallPrint maw="100%" truncate title={who}>
           {who}
-        </Text>
+        </SmallPrint>
       </Group>
       <Progress
         size="sm"
@@ -74,7 +75,7 @@ export function SpendingTab({ name }: { name: string }): ReactNode {
             const bars = days.map(({ start, runs, used: value }) => {
               const when = UTC_DAY.format(new Date(start));
               const label = `${when}: ${estimate == null ? '' : `${amount(value)} spent on `}${plural(runs, 'run')}`;
-              return { when, label, parts: [{ value, fill: 'var(--mantine-color-water-4)' }] };
+              return { when, label, parts: [{ value, fill: 'var(--mantine-color-blue-4)' }] };
             });
             return (
               <Panel key={index} title={titleOf(allowance)} about={about.filter(Boolean).join(' ')}>
@@ -87,9 +88,9 @@ export function SpendingTab({ name }: { name: string }): ReactNode {
                         <Meter key={each.value} allowance={allowance} used={each.used} who={each.value ?? `no ${by}`} />
                       ))}
                       {Boolean(used) && growsAt && (
-                        <Text size="xs" c="dimmed">
+                        <SmallPrint>
                           The oldest run leaves the window <Time at={growsAt} />
-                        </Text>
+                        </SmallPrint>
                       )}
                     </Stack>
                   </Grid.Col>

@@ -1,6 +1,6 @@
-import type { BlueprintsQuery, IntegrationPartsFragment } from '../../generated/console/graphql.js';
+import type { BlueprintsQuery, IntegrationDetailFragment } from '../../generated/console/graphql.js';
 import { isObject, type Json, type JsonObject } from '../../model/json/json.js';
-import { isSame, listOf, objectOf } from '../ui/forms.js';
+import { isSame, listOf, objectOf } from '../forms/json.js';
 
 /** What can be edited on an integration. All of its tabs share one draft of this. */
 export interface Parts {
@@ -29,7 +29,7 @@ export interface PartProps {
   change: (changes: Partial<Parts>) => void;
 }
 
-export function partsOf(stored: IntegrationPartsFragment): Parts {
+export function partsOf(stored: IntegrationDetailFragment): Parts {
   return {
     sources: stored.sources.map(({ name }) => name),
     group: stored.group ?? null,
@@ -50,7 +50,7 @@ export interface Supplied {
   defaults: Pick<Parts, 'eventFilters' | 'guards' | 'delivery'>;
 }
 
-export function suppliedTo(stored: IntegrationPartsFragment, isBuiltIn: boolean): Supplied {
+export function suppliedTo(stored: IntegrationDetailFragment, isBuiltIn: boolean): Supplied {
   const { filters = null, event_filters, guards, delivery } = objectOf(stored.blueprintDefaults);
   const eventFilters = objectOf(event_filters);
   return {

@@ -2,10 +2,9 @@ import { Anchor, Group, Text } from '@mantine/core';
 import type { ReactNode } from 'react';
 import { Link } from 'react-router';
 import type { SourceSummaryFragment as Source } from '../../generated/console/graphql.js';
-import { Health } from '../sources/SourcesPage.js';
 import { count } from '../ui/format.js';
 import { Panel } from '../ui/layout.js';
-import { NameLink } from '../ui/values.js';
+import { NameLink, ApiStatus } from '../ui/values.js';
 
 /** More would push the figures off the first screen. */
 const MOST_SHOWN = 3;
@@ -36,7 +35,7 @@ export function Attention({ sources }: { sources: Source[] }): ReactNode {
     <Panel title="Needs attention" actions={more}>
       {heldUp.slice(0, MOST_SHOWN).map(({ name, health }) => (
         <Group key={name} gap="xs">
-          <Health status={health.status} />
+          <ApiStatus status={health.status} />
           <NameLink of="sources" name={name} tab={tabFor(health)} />
           <Text size="sm" flex="1 1 16rem" lineClamp={3} className="wrap">
             {health.message}

@@ -1,8 +1,9 @@
-import { Box, Group, Text } from '@mantine/core';
+import { Box, Group } from '@mantine/core';
 import type { ReactNode } from 'react';
 import type { BucketFragment as Bucket } from '../../generated/console/graphql.js';
 import { BarChart, UTC_DAY } from '../ui/BarChart.js';
 import { count } from '../ui/format.js';
+import { SmallPrint } from '../ui/text.js';
 
 const MOST_BARS = 60;
 const HOUR = new Intl.DateTimeFormat(undefined, {
@@ -32,9 +33,7 @@ export function Legend(): ReactNode {
   ].map(([label, tone]) => (
     <Group key={label} gap={6} ml={6}>
       <Box w={10} h={10} bdrs={2} bg={`var(--${tone}-fill)`} />
-      <Text size="xs" c="dimmed">
-        {label}
-      </Text>
+      <SmallPrint>{label}</SmallPrint>
     </Group>
   ));
 }

@@ -3,9 +3,9 @@ import { SimpleGrid, Stack } from '@mantine/core';
 import type { ReactNode } from 'react';
 import { AllowancesDocument, DeliveriesDocument, type DeliveriesQuery } from '../../generated/console/graphql.js';
 import { useAnswer } from '../api/queries.js';
+import { DeliveryTable, type Column } from '../deliveries/DeliveryTable.js';
+import { DeliveryDrawer } from '../deliveries/DeliveryView.js';
 import { useKinds } from '../forms/kinds.js';
-import { DeliveryTable, type Column } from '../integrations/DeliveryTable.js';
-import { DeliveryDrawer } from '../integrations/DeliveryView.js';
 import { Meters } from '../integrations/Spending.js';
 import { Panel } from '../ui/layout.js';
 import { Loaded, Nothing } from '../ui/states.js';
@@ -17,11 +17,12 @@ function Latest({ title, columns, deliveries }: DeliveriesQuery & { title: strin
   const about = pageInfo.hasNextPage && `The latest ${nodes.length}. Each integration's deliveries have the rest.`;
   return (
     <Panel title={title} about={about} flush>
-      {nodes.length === 0 ? (
-        <Nothing>Nothing at the moment.</Nothing>
-      ) : (
-        <DeliveryTable deliveries={nodes.toReversed()} columns={columns} maxHeight={320} />
-      )}
+      <DeliveryTable
+        rows={nodes.toReversed()}
+        columns={columns}
+        maxHeight={320}
+        empty={<Nothing>Nothing at the moment.</Nothing>}
+      />
     </Panel>
   );
 }

@@ -1,15 +1,14 @@
-import { Group, Table, TextInput } from '@mantine/core';
+import { Group, TextInput } from '@mantine/core';
 import { Eraser } from 'lucide-react';
 import { useState, type ReactNode } from 'react';
 import { ErasuresDocument, ForgetUserDocument } from '../../generated/console/graphql.js';
 import { useAnswer } from '../api/queries.js';
 import { useAction } from '../api/useAction.js';
 import { ConfirmButton } from '../ui/buttons.js';
-import { DataTable, Page } from '../ui/layout.js';
+import { DataTable } from '../ui/DataTable.js';
+import { Page } from '../ui/layout.js';
 import { Empty, Loaded } from '../ui/states.js';
 import { Time } from '../ui/values.js';
-
-const COLUMNS = ['Asked', 'By', 'Finished', 'Events', 'Deliveries', 'Discarded', 'Profiles', 'Other mentions'];
 
 export function ErasuresPage(): ReactNode {
   const answer = useAnswer(ErasuresDocument, {}, { every: 2000 });
@@ -35,28 +34,27 @@ export function ErasuresPage(): ReactNode {
       </Group>
       <div className="panel">
         <Loaded answer={answer}>
-          {({ erasures }) =>
-            erasures.length === 0 ? (
-              <Empty Icon={Eraser} title="Nobody has been forgotten">
-                Each erasure is listed here with its counts, and without the person's id.
-              </Empty>
-            ) : (
-              <DataTable columns={COLUMNS} minWidth={720}>
-                {erasures.map(({ id, requestedAt, author, finishedAt, ...counts }) => (
-                  <Table.Tr key={id}>
-                    <Table.Td>
-                      <Time at={requestedAt} />
-                    </Table.Td>
-                    <Table.Td>{author}</Table.Td>
-                    <Table.Td>{finishedAt ? <Time at={finishedAt} /> : 'Under way'}</Table.Td>
-                    {(['events', 'deliveries', 'discarded', 'profiles', 'mentions'] as const).map((name) => (
-                      <Table.Td key={name}>{counts[name]}</Table.Td>
-                    ))}
-                  </Table.Tr>
-                ))}
-              </DataTable>
-            )
-          }
+          {({ erasures }) => (
+            <DataTable
+              rows={erasures}
+              minWidth={720}
+              empty={
+                <Empty Icon={Eraser} title="Nobody has been forgotten">
+                  Each erasure is listed here with its counts, and without the person's id.
+                </Empty>
+              }
+              cells={({ requestedAt, author, finishedAt, events, deliveries, discarded, profiles, mentions }) => ({
+                Asked: <Time at={requestedAt} />,
+                By: author,
+                Finished: finishedAt ? <Time at={finishedAt} /> : 'Under way',
+                Events: events,
+                Deliveries: deliveries,
+                Discarded: discarded,
+                Profiles: profiles,
+                'Other mentions': mentions,
+              })}
+            />
+          )}
         </Loaded>
       </div>
     </Page>

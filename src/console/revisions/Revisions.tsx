@@ -1,4 +1,4 @@
-import { Badge, Box, Grid, NavLink, SegmentedControl, Text } from '@mantine/core';
+import { Badge, Box, Grid, NavLink, SegmentedControl } from '@mantine/core';
 import { useState, type ReactNode } from 'react';
 import {
   ComparisonDocument,
@@ -14,6 +14,7 @@ import { ConfirmButton, Pager } from '../ui/buttons.js';
 import { relativeTime } from '../ui/format.js';
 import { Panel } from '../ui/layout.js';
 import { Loaded } from '../ui/states.js';
+import { Quiet } from '../ui/text.js';
 import { useParameter } from '../ui/useParameter.js';
 import { CodeBlock, Diff } from '../ui/values.js';
 
@@ -115,9 +116,9 @@ function Revision({ of, name, current, number, hasEdits, onRolledBack }: Props &
           if (view === 'YAML') return <CodeBlock label="Definition">{to.yaml}</CodeBlock>;
           if (diff) return <Diff text={diff} />;
           return (
-            <Text size="sm" c="dimmed">
+            <Quiet>
               {diff === '' ? 'The two definitions are the same.' : 'Too many lines differ to show. See the YAML.'}
-            </Text>
+            </Quiet>
           );
         }}
       </Loaded>

@@ -1,4 +1,4 @@
-import { Anchor, Box, Button, Group, Progress, Select, Stack, Table, Text } from '@mantine/core';
+import { Anchor, Box, Button, Group, Progress, Stack, Text } from '@mantine/core';
 import { print } from 'graphql';
 import { useEffect, useState, type ReactNode } from 'react';
 import {
@@ -10,10 +10,13 @@ import {
 import { describeFailure, socket } from '../api/client.js';
 import { PREFIX } from '../api/prefix.js';
 import type { Problem } from '../api/useAction.js';
-import { count, PERIODS, plural, startOf } from '../ui/format.js';
-import { isSame } from '../ui/forms.js';
-import { DataTable, Panel } from '../ui/layout.js';
+import { isSame } from '../forms/json.js';
+import { DataTable } from '../ui/DataTable.js';
+import { count, plural } from '../ui/format.js';
+import { Panel } from '../ui/layout.js';
+import { PeriodSelect, startOf } from '../ui/periods.js';
 import { Nothing, Problems, Warnings } from '../ui/states.js';
+import { Quiet } from '../ui/text.js';
 import { Verdict } from '../ui/values.js';
 
 const FLIPS_SHOWN = 200;
@@ -41,14 +44,7 @@ export function Backtest({ rules }: { rules: BacktestInput }): ReactNode {
   const isRunning = run !== null && (!result || result.report?.done === false);
   const actions = (
     <>
-      <Select
-        size="xs"
-        w={124}
-        aria-label="Period"
-        data={PERIODS}
-        value={days}
-        onChange={(next) => setDays(next ?? days)}
-      />
+      <PeriodSelect size="xs" w={124} value={days} onChange={setDays} />
       <Button
         size="xs"
         variant="default"
@@ -66,47 +62,41 @@ export function Backtest({ rules }: { rules: BacktestInput }): ReactNode {
         <Stack p="md" gap="xs">
           {isRunning && <Progress aria-label="Progress" size="sm" value={100 * (report?.progress ?? 0)} />}
           <Problems problems={result?.userErrors ?? []} />
-          {report && <Totals report={report} />}
+          {report && <Totals {...report} />}
           <Warnings warnings={isSame(rules, run.rules) ? (report?.warnings ?? []) : OUTDATED} />
         </Stack>
       )}
-      {report && <Flips report={report} />}
+      {report && <Flips {...report} />}
     </Panel>
   );
 }
 
-function Totals({
-  report: { events, before, after, newlyAllowedCount, newlyBlockedCount, rules },
-}: {
-  report: FindingsFragment;
-}): ReactNode {
+function Totals({ events, before, after, newlyAllowedCount, newlyBlockedCount, rules }: FindingsFragment): ReactNode {
   return (
     <>
       <Text fw={600} role="status">
         {count(newlyBlockedCount)} newly blocked, {count(newlyAllowedCount)} newly allowed out of{' '}
         {plural(events, 'event')}
       </Text>
-      <Text size="sm" c="dimmed">
+      <Quiet>
         Allowed: {count(before.allowed)} → {count(after.allowed)}
         {before.calls &&
           after.calls &&
           ` · Calls: ${count(before.calls.calls)} → ${count(after.calls.calls)} · Held by guards: ${count(before.calls.held)} → ${count(after.calls.held)}`}
-      </Text>
+      </Quiet>
       {[before, after].map(({ calls }, side) => {
         const findings = calls ? guardFindings(calls) : [];
         return (
           findings.length > 0 && (
-            <Text key={side} size="sm" c="dimmed">
+            <Quiet key={side}>
               {side === 0 ? 'Before' : 'After'}: {findings.join(' · ')}
-            </Text>
+            </Quiet>
           )
         );
       })}
       {rules.length > 0 && (
         <details>
-          <Text component="summary" size="sm" c="dimmed">
-            Matches for each rule
-          </Text>
+          <Quiet component="summary">Matches for each rule</Quiet>
           {rules.map(({ description, hits }, index) => (
             <Group key={index} justify="space-between" wrap="nowrap" mt={4}>
               <code className="wrap">{description}</code>
@@ -121,25 +111,22 @@ function Totals({
   );
 }
 
-function Flips({
-  report: { newlyAllowed, newlyBlocked, newlyAllowedCount, newlyBlockedCount },
-}: {
-  report: FindingsFragment;
-}): ReactNode {
+function Flips({ newlyAllowed, newlyBlocked, newlyAllowedCount, newlyBlockedCount }: FindingsFragment): ReactNode {
   const flips = [
     ...newlyBlocked.nodes.map((flip) => ({ ...flip, allowed: false })),
     ...newlyAllowed.nodes.map((flip) => ({ ...flip, allowed: true })),
   ];
-  if (flips.length === 0) return null;
   return (
     <>
-      <DataTable columns={['Would be', 'Event, and the rule that flips it']} minWidth={300} maxHeight={420}>
-        {flips.map(({ allowed, event, reason }, index) => (
-          <Table.Tr key={index}>
-            <Table.Td w={110}>
-              <Verdict allowed={allowed} />
-            </Table.Td>
-            <Table.Td>
+      <DataTable
+        rows={flips}
+        minWidth={300}
+        maxHeight={420}
+        cellProps={{ 'Would be': { w: 110 } }}
+        cells={({ allowed, event, reason }) => ({
+          'Would be': <Verdict allowed={allowed} />,
+          'Event, and the rule that flips it': (
+            <>
               {/* In a new tab, because this one holds unsaved rules. */}
               {event && (
                 <Anchor href={`${PREFIX}/events/${event.id}`} target="_blank" size="sm" lineClamp={1} className="wrap">
@@ -149,11 +136,11 @@ function Flips({
               <Box c="dimmed" className="mono wrap">
                 {reason}
               </Box>
-            </Table.Td>
-          </Table.Tr>
-        ))}
-      </DataTable>
-      {flips.length < newlyAllowedCount + newlyBlockedCount && (
+            </>
+          ),
+        })}
+      />
+      {flips.length > 0 && flips.length < newlyAllowedCount + newlyBlockedCount && (
         <Nothing>The newest {FLIPS_SHOWN} of each kind are listed.</Nothing>
       )}
     </>

@@ -1,15 +1,17 @@
-import { Autocomplete, Group, Select, Stack, Text } from '@mantine/core';
+import { Group, Select, Stack } from '@mantine/core';
 import { X } from 'lucide-react';
 import { useContext, type ReactNode } from 'react';
 import { isObject, type Json, type JsonObject } from '../../model/json/json.js';
 import { under, type Problem } from '../api/useAction.js';
+import { listOf, textOf } from '../forms/json.js';
 import { At, ErrorHere } from '../forms/problems.js';
 import { unreadOf } from '../forms/typed.js';
 import { AddButton, IconButton } from '../ui/buttons.js';
-import { listOf, textOf } from '../ui/forms.js';
 import { Warnings } from '../ui/states.js';
+import { SmallPrint } from '../ui/text.js';
 import { YamlField } from '../ui/YamlField.js';
 import { LeafEditor } from './LeafEditor.js';
+import { SuggestingInput } from './SuggestingInput.js';
 import { fieldsWithin, pointerOf, TrafficContext } from './traffic.js';
 
 const LOGIC = [
@@ -92,13 +94,10 @@ export function GroupEditor({ group, scope, warnings, onChange, onRemove, withou
           onChange={(next) => onChange({ ...(next && next !== 'event' && { [next]: array }), logic, rules })}
         />
         {quantifier && (
-          <Autocomplete
-            size="xs"
+          <SuggestingInput
             flex="1 1 8rem"
-            className="mono-input"
             aria-label="Array field"
             placeholder="properties.items"
-            limit={50}
             value={array}
             data={fieldsWithin(traffic, scope).filter((field) => traffic.fields.has(`${scope}${pointerOf(field)}/*`))}
             onChange={(next) => onChange({ ...group, [quantifier]: next })}
@@ -120,11 +119,11 @@ export function GroupEditor({ group, scope, warnings, onChange, onRemove, withou
       <Warnings warnings={warnings.filter(({ path }) => path?.[0] !== 'rules')} />
       <ErrorHere isOwn={(path) => path[0] !== 'rules' || path.length === 1} />
       {rules.length === 0 && (
-        <Text size="xs" c="dimmed">
+        <SmallPrint>
           {logic === 'any'
             ? 'This group needs a rule.'
             : (withoutRules ?? 'With no rules, this group matches every event.')}
-        </Text>
+        </SmallPrint>
       )}
       {rules.map((rule, index) => (
         <At key={index} path={['rules', index]}>

@@ -2,9 +2,10 @@ import { ActionIcon, Autocomplete, Group, Select, Text, Tooltip } from '@mantine
 import { CaseSensitive } from 'lucide-react';
 import { useContext, type ReactNode } from 'react';
 import type { Json, JsonObject } from '../../model/json/json.js';
+import { listOf, textOf, withKey } from '../forms/json.js';
 import { ListInput } from '../forms/ListInput.js';
 import { useTyped } from '../forms/typed.js';
-import { listOf, textOf, withKey } from '../ui/forms.js';
+import { SuggestingInput } from './SuggestingInput.js';
 import { fieldsWithin, pointerOf, TrafficContext } from './traffic.js';
 import { readValue, typeName, writeValue } from './values.js';
 
@@ -48,15 +49,13 @@ function withOperator({ field = '', value, ignoreCase }: JsonObject, operator: s
   };
 }
 
-export function LeafEditor({
-  rule,
-  scope,
-  onChange,
-}: {
+interface Props {
   rule: JsonObject;
   scope: string;
   onChange: (rule: JsonObject) => void;
-}): ReactNode {
+}
+
+export function LeafEditor({ rule, scope, onChange }: Props): ReactNode {
   const traffic = useContext(TrafficContext);
   const field = textOf(rule.field);
   const operator = textOf(rule.operator);
@@ -65,13 +64,10 @@ export function LeafEditor({
   const ignoresCase = rule.ignoreCase === true;
   return (
     <Group gap={6} align="start">
-      <Autocomplete
-        size="xs"
+      <SuggestingInput
         flex="1 1 8rem"
-        className="mono-input"
         aria-label="Field"
         placeholder="user.login"
-        limit={50}
         data={[...new Set([...EVENT_FIELDS, ...fieldsWithin(traffic, scope)])]}
         value={field}
         onChange={(next) => onChange({ ...rule, field: next })}
@@ -100,7 +96,7 @@ export function LeafEditor({
               aria-label="Ignore case"
               aria-pressed={ignoresCase}
               variant={ignoresCase ? 'light' : 'subtle'}
-              color={ignoresCase ? 'water' : 'gray'}
+              color={ignoresCase ? 'blue' : 'gray'}
               onClick={() => onChange(withKey(rule, 'ignoreCase', ignoresCase ? undefined : true))}
             >
               <CaseSensitive size={16} />
@@ -112,17 +108,14 @@ export function LeafEditor({
   );
 }
 
-function ValueInput({
-  takes,
-  seen,
-  value,
-  onChange,
-}: {
+interface ValueInputProps {
   takes: Takes;
   seen: Json[];
   value: Json | undefined;
   onChange: (value: Json | undefined) => void;
-}): ReactNode {
+}
+
+function ValueInput({ takes, seen, value, onChange }: ValueInputProps): ReactNode {
   const notation = takes === 'text' ? { write: textOf, read: String } : { write: writeValue, read: readValue };
   const { text, type } = useTyped(value, onChange, notation);
   const common = {

@@ -1,5 +1,5 @@
 import { isObject, stringifyJson, type Json } from '../../model/json/json.js';
-import { listOf, textOf } from '../ui/forms.js';
+import { listOf, textOf } from '../forms/json.js';
 import { isGroup } from './GroupEditor.js';
 import { OPERATORS } from './LeafEditor.js';
 

@@ -30,12 +30,13 @@ import type { ReactNode } from 'react';
 import { Link, Outlet, useLocation } from 'react-router';
 import { useQuery } from 'urql';
 import { ViewerDocument, type ViewerQuery } from '../../generated/console/graphql.js';
-import { explain } from '../api/client.js';
+import { describeError } from '../api/client.js';
 import { PREFIX } from '../api/prefix.js';
 import { storeToken, useToken } from '../api/session.js';
 import { WithKinds } from '../forms/kinds.js';
 import { IconButton } from '../ui/buttons.js';
 import { Loaded } from '../ui/states.js';
+import { Quiet } from '../ui/text.js';
 import logo from './logo.svg';
 import { SignIn } from './SignIn.js';
 import { ViewerRole } from './viewer.js';
@@ -69,7 +70,7 @@ function Session(): ReactNode {
   if (data) return <Frame viewer={data.viewer} />;
   return (
     <Stack maw={480} mx="auto" p="xl">
-      <Loaded answer={{ data, error: error && explain(error), refresh }}>{() => null}</Loaded>
+      <Loaded answer={{ data, error: error && describeError(error), refresh }}>{() => null}</Loaded>
       {error && (
         <Button variant="default" onClick={() => storeToken(null)}>
           Use another key
@@ -144,9 +145,9 @@ function Frame({ viewer }: ViewerQuery): ReactNode {
           />
         </Stack>
         <Group gap={4} pl={10} wrap="nowrap">
-          <Text size="sm" c="dimmed" truncate flex={1}>
+          <Quiet truncate flex={1}>
             {viewer.name}
-          </Text>
+          </Quiet>
           {!canEdit && <Badge size="sm">{viewer.role === 'READ' ? 'Read-only' : 'Operator'}</Badge>}
           <IconButton
             label={isDark ? 'Use the light theme' : 'Use the dark theme'}

@@ -1,7 +1,8 @@
-import { Alert, Button, Center, Code, Image, PasswordInput, Stack, Text, Title } from '@mantine/core';
+import { Alert, Button, Center, Code, Image, PasswordInput, Stack, Title } from '@mantine/core';
 import { useState, type ReactNode } from 'react';
 import { storeToken } from '../api/session.js';
-import { submitting } from '../ui/forms.js';
+import { submitting } from '../forms/submitting.js';
+import { Quiet } from '../ui/text.js';
 import logo from './logo.svg';
 
 export function SignIn({ refusal }: { refusal?: string }): ReactNode {
@@ -14,9 +15,9 @@ export function SignIn({ refusal }: { refusal?: string }): ReactNode {
           <Image src={logo} alt="" w={40} />
           <div>
             <Title>Sign in to Sluice</Title>
-            <Text c="dimmed" size="sm" mt={4}>
+            <Quiet mt={4}>
               Open the link that the server printed, or paste a key. <Code>sluice token</Code> prints the admin token.
-            </Text>
+            </Quiet>
           </div>
           {refusal && <Alert color="red">{refusal}</Alert>}
           <PasswordInput

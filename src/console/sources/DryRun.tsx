@@ -1,4 +1,4 @@
-import { Box, Button, Stack, Table, Text } from '@mantine/core';
+import { Box, Button, Stack, Text } from '@mantine/core';
 import { useState, type ReactNode } from 'react';
 import {
   DryRunDocument,
@@ -6,11 +6,12 @@ import {
   type SourceDetailFragment as Source,
 } from '../../generated/console/graphql.js';
 import { useAction } from '../api/useAction.js';
+import { isSame, objectOf } from '../forms/json.js';
 import { canPoll, useSourceKind } from '../forms/kinds.js';
 import { OUTDATED } from '../rules/Backtest.js';
+import { DataTable } from '../ui/DataTable.js';
 import { count, plural } from '../ui/format.js';
-import { isSame, objectOf } from '../ui/forms.js';
-import { DataTable, Panel } from '../ui/layout.js';
+import { Panel } from '../ui/layout.js';
 import { Nothing, Problems, Warnings } from '../ui/states.js';
 import { Verdict } from '../ui/values.js';
 
@@ -71,31 +72,27 @@ function Results({ result, isOutdated }: { result: Result; isOutdated: boolean }
         </Text>
         <Warnings warnings={isOutdated ? OUTDATED : [...warnings, ...remarks.map((message) => ({ message }))]} />
       </Stack>
-      {results.length > 0 && (
-        <DataTable
-          columns={['Result', 'Event Type', 'Reference', 'Summary', 'Matched Rule']}
-          minWidth={680}
-          maxHeight={480}
-        >
-          {results.slice(0, limit).map(({ allowed, eventType, issueRef, summary, matchedRule }, index) => (
-            <Table.Tr key={index}>
-              <Table.Td>
-                <Verdict allowed={allowed} />
-              </Table.Td>
-              <Table.Td className="mono nowrap">{eventType}</Table.Td>
-              <Table.Td className="nowrap">{issueRef}</Table.Td>
-              <Table.Td>
-                <Text size="sm" lineClamp={2} className="wrap">
-                  {summary}
-                </Text>
-              </Table.Td>
-              <Table.Td w="26%" c="dimmed" fz="xs" className="wrap">
-                {matchedRule ?? '—'}
-              </Table.Td>
-            </Table.Tr>
-          ))}
-        </DataTable>
-      )}
+      <DataTable
+        rows={results.slice(0, limit)}
+        minWidth={680}
+        maxHeight={480}
+        cellProps={{
+          'Event Type': { className: 'mono nowrap' },
+          Reference: { className: 'nowrap' },
+          'Matched Rule': { w: '26%', c: 'dimmed', fz: 'xs', className: 'wrap' },
+        }}
+        cells={({ allowed, eventType, issueRef, summary, matchedRule }) => ({
+          Result: <Verdict allowed={allowed} />,
+          'Event Type': eventType,
+          Reference: issueRef,
+          Summary: (
+            <Text size="sm" lineClamp={2} className="wrap">
+              {summary}
+            </Text>
+          ),
+          'Matched Rule': matchedRule ?? '—',
+        })}
+      />
       {results.length > limit && (
         <Button variant="subtle" size="xs" m="xs" onClick={() => setLimit(limit + 5 * ROWS_AT_ONCE)}>
           Show more

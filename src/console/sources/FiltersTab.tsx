@@ -9,13 +9,14 @@ import {
 } from '../../generated/console/graphql.js';
 import { useAnswer, usePreview } from '../api/queries.js';
 import { under, useAction } from '../api/useAction.js';
+import { isSame } from '../forms/json.js';
 import { useSourceKind } from '../forms/kinds.js';
 import { At } from '../forms/problems.js';
+import { useDraft } from '../forms/useDraft.js';
 import { Backtest } from '../rules/Backtest.js';
 import { mergeTraffic, TrafficContext } from '../rules/traffic.js';
 import { useCanEdit } from '../shell/viewer.js';
 import { EditForm, UnsavedGuard } from '../ui/EditForm.js';
-import { isSame, useDraft } from '../ui/forms.js';
 import { Warnings } from '../ui/states.js';
 import { DryRun } from './DryRun.js';
 import type { Drafted } from './filterRules.js';

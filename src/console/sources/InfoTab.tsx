@@ -1,33 +1,24 @@
-import { Button, Checkbox, Grid, Group, Stack, Text } from '@mantine/core';
-import { useState, type ReactNode } from 'react';
-import { useNavigate } from 'react-router';
-import {
-  DeleteSourceDocument,
-  DisableSourceDocument,
-  EnableSourceDocument,
-  RotateWebhookSecretDocument,
-  UpdateSourceDocument,
-  type SourceDetailFragment as Source,
-} from '../../generated/console/graphql.js';
+import { Grid, Stack, Text } from '@mantine/core';
+import type { ReactNode } from 'react';
+import { UpdateSourceDocument, type SourceDetailFragment as Source } from '../../generated/console/graphql.js';
 import { stringifyJson, type Json, type JsonObject } from '../../model/json/json.js';
 import { useAction } from '../api/useAction.js';
 import { Fields } from '../forms/Field.js';
 import type { FormField } from '../forms/formField.js';
+import { listOf, objectOf, textOf } from '../forms/json.js';
 import { asFields, useKinds, useSourceKind } from '../forms/kinds.js';
 import { At } from '../forms/problems.js';
 import { StepList } from '../forms/StepList.js';
-import { useCanEdit, useCanOperate } from '../shell/viewer.js';
-import { ConfirmButton } from '../ui/buttons.js';
-import { AFTER_DELETING, EditForm, UnsavedGuard } from '../ui/EditForm.js';
+import { useDraft, type Draft } from '../forms/useDraft.js';
+import { useCanOperate } from '../shell/viewer.js';
+import { EditForm, UnsavedGuard } from '../ui/EditForm.js';
 import { count } from '../ui/format.js';
-import { listOf, objectOf, textOf, useDraft, type Draft } from '../ui/forms.js';
 import { Facts, Panel } from '../ui/layout.js';
-import { ShownOnce } from '../ui/ShownOnce.js';
 import { NameLink, Time } from '../ui/values.js';
 import { ConnectionTest } from './ConnectionTest.js';
-import { Intake } from './FirstEvent.js';
+import { Intake } from './Intake.js';
+import { Manage } from './Manage.js';
 import { Refusals } from './Refusals.js';
-import { ReplayBlocked } from './ReplayBlocked.js';
 
 type SourceField = FormField & { name: keyof Source };
 
@@ -110,20 +101,16 @@ export function InfoTab({ source }: { source: Source }): ReactNode {
   );
 }
 
-function Settings({
-  source,
-  offered,
-  draft,
-}: {
+interface SettingsProps {
   source: Source;
   offered: FormField[];
   draft: Draft<Editable>;
-}): ReactNode {
+}
+
+function Settings({ source, offered, draft }: SettingsProps): ReactNode {
   const { name, sourceType } = source;
-  const {
-    form: { fields },
-    service,
-  } = useSourceKind(sourceType);
+  const kind = useSourceKind(sourceType);
+  const { fields } = kind.form;
   const { enrichments } = useKinds();
   const form = [
     ...offered,
@@ -148,7 +135,7 @@ function Settings({
           <Fields fields={fields} value={configuration} onChange={(next) => change({ configuration: next })} />
         </At>
         <Fields fields={offered} value={settings} onChange={(next) => change({ settings: next })} />
-        {service && (
+        {kind.service && (
           <ConnectionTest
             key={stringifyJson([configuration, settings.secretName])}
             prepare={() => ({ sourceType, configuration, secretName: textOf(settings.secretName) || null })}
@@ -165,73 +152,5 @@ function Settings({
         />
       </At>
     </EditForm>
-  );
-}
-
-/** Disabling and enabling make a revision, on which unsaved edits would no longer be based. */
-function Manage({ source, isDirty }: { source: Source; isDirty: boolean }): ReactNode {
-  const { name: id, enabled, sourceType, signingSecret, sender } = source;
-  const navigate = useNavigate();
-  const { run } = useAction({ notify: true });
-  const canEdit = useCanEdit();
-  const [secret, setSecret] = useState<string | null>();
-  const [keepPrevious, setKeepPrevious] = useState(true);
-  async function remove(): Promise<void> {
-    if (await run(DeleteSourceDocument, { id }, `Deleted ${id}.`)) await navigate('/sources', AFTER_DELETING);
-  }
-  return (
-    <Panel title="Manage">
-      <Group gap="xs">
-        <ReplayBlocked sourceId={id} />
-        {(useSourceKind(sourceType).service || sender?.givesSecret === false) && canEdit && !signingSecret && (
-          <ConfirmButton
-            size="xs"
-            verb="Rotate webhook secret"
-            question="Make a new webhook secret?"
-            consequence={
-              <Checkbox
-                label="Let the present one work for another 24 hours"
-                description="Otherwise it stops working at once, as one that has leaked should."
-                checked={keepPrevious}
-                onChange={({ target }) => setKeepPrevious(target.checked)}
-              />
-            }
-            onConfirm={async () =>
-              setSecret((await run(RotateWebhookSecretDocument, { id, keepPrevious }))?.webhookSecret)
-            }
-          />
-        )}
-        {enabled ? (
-          <ConfirmButton
-            size="xs"
-            verb="Disable"
-            disabled={isDirty}
-            question={`Disable ${id}?`}
-            consequence="It refuses events and is not polled, until you enable it again."
-            onConfirm={() => run(DisableSourceDocument, { id })}
-          />
-        ) : (
-          <Button size="xs" disabled={isDirty} onClick={() => void run(EnableSourceDocument, { id })}>
-            Enable
-          </Button>
-        )}
-        {canEdit && (
-          <ConfirmButton
-            size="xs"
-            verb="Delete source"
-            c="var(--bad)"
-            question={`Delete ${id}?`}
-            consequence="Its events and activity stay in the history."
-            onConfirm={remove}
-          />
-        )}
-      </Group>
-      <ShownOnce
-        title="Your new webhook secret"
-        label="Webhook secret"
-        value={secret}
-        onClose={() => setSecret(null)}
-      />
-    </Panel>
   );
 }

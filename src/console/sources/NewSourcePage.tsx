@@ -1,28 +1,28 @@
-import { Box, Button, Checkbox, Stack, Text, TextInput } from '@mantine/core';
+import { Box, Button, Checkbox, Stack, TextInput } from '@mantine/core';
 import { Activity, useState, type ReactNode } from 'react';
 import {
   CreateSourceDocument,
-  SecretNamesDocument,
   SetSecretDocument,
   type CreateSourceMutation,
   type TestConnectionInput,
 } from '../../generated/console/graphql.js';
 import { stringifyJson, type JsonObject } from '../../model/json/json.js';
-import { useAnswer } from '../api/queries.js';
+import { freeName, useSecretNames } from '../api/names.js';
 import { under, useAction } from '../api/useAction.js';
 import { Fields } from '../forms/Field.js';
+import { objectOf, textOf } from '../forms/json.js';
 import { canPoll, useKinds, type SourceKind } from '../forms/kinds.js';
 import { At, ProblemsContext } from '../forms/problems.js';
+import { submitting } from '../forms/submitting.js';
 import { Choices } from '../ui/Choices.js';
-import { startOf } from '../ui/format.js';
-import { objectOf, submitting, textOf } from '../ui/forms.js';
 import { Page, Panel } from '../ui/layout.js';
+import { startOf } from '../ui/periods.js';
 import { Problems } from '../ui/states.js';
+import { Quiet } from '../ui/text.js';
 import { useParameter } from '../ui/useParameter.js';
 import { CodeArea } from '../ui/YamlField.js';
 import { ConnectionTest } from './ConnectionTest.js';
 import { FirstEvent } from './FirstEvent.js';
-import { freeName } from './SigningSecret.js';
 import { useAddress } from './useAddress.js';
 
 const STORED_SECRET = [{ name: 'secretName', title: 'Or a stored secret', control: 'secret' }];
@@ -50,30 +50,28 @@ export function NewSourcePage(): ReactNode {
   const shown = offers.find(({ name }) => name === chosen) ?? offers[0]!;
   const [created, setCreated] = useState<Created | null>(null);
   return (
-    <Box maw={820}>
-      <Page parent="Sources" title={created?.eventSource?.name ?? 'New source'}>
-        {created?.eventSource ? (
-          <FirstEvent source={created.eventSource} webhookSecret={created.webhookSecret} />
-        ) : (
-          <>
-            <Choices
-              label="Kind of source"
-              value={shown.name}
-              onChange={choose}
-              choices={offers.map(({ name, title, about }) => ({ value: name, label: title, about }))}
-            />
-            {/* Each kind's form keeps what was typed while another is shown. */}
-            {offers
-              .filter((offer) => offer === shown || offer.name === offer.kind.name)
-              .map((offer) => (
-                <Activity key={offer.name} mode={offer === shown ? 'visible' : 'hidden'}>
-                  <Form offer={offer} onCreated={setCreated} />
-                </Activity>
-              ))}
-          </>
-        )}
-      </Page>
-    </Box>
+    <Page narrow parent="Sources" title={created?.eventSource?.name ?? 'New source'}>
+      {created?.eventSource ? (
+        <FirstEvent source={created.eventSource} webhookSecret={created.webhookSecret} />
+      ) : (
+        <>
+          <Choices
+            label="Kind of source"
+            value={shown.name}
+            onChange={choose}
+            choices={offers.map(({ name, title, about }) => ({ value: name, label: title, about }))}
+          />
+          {/* Each kind's form keeps what was typed while another is shown. */}
+          {offers
+            .filter((offer) => offer === shown || offer.name === offer.kind.name)
+            .map((offer) => (
+              <Activity key={offer.name} mode={offer === shown ? 'visible' : 'hidden'}>
+                <Form offer={offer} onCreated={setCreated} />
+              </Activity>
+            ))}
+        </>
+      )}
+    </Page>
   );
 }
 
@@ -89,7 +87,7 @@ function Form({ offer, onCreated }: { offer: Offer; onCreated: (created: Created
   const [credential, setCredential] = useState<JsonObject>({});
   const [tokenSecret, setTokenSecret] = useState<string>();
   const [backfill, setBackfill] = useState(true);
-  const secrets = useAnswer(SecretNamesDocument, {}).data?.secrets.map((secret) => secret.name);
+  const secrets = useSecretNames();
   const { run, refuse, isBusy, problems } = useAction();
   const isPolled = canPoll(kind, configuration);
   const name = typedName ?? address.name ?? (isProvider ? offer.name : '');
@@ -151,9 +149,7 @@ function Form({ offer, onCreated }: { offer: Offer; onCreated: (created: Created
             onChange={(event) => setName(event.target.value)}
           />
           <details hidden={!form.fields?.length} open={form.fields?.some(({ required }) => required)}>
-            <Text component="summary" size="sm" c="dimmed">
-              More settings
-            </Text>
+            <Quiet component="summary">More settings</Quiet>
             <Box mt="sm">
               <At path={['configuration']}>
                 <Fields fields={form.fields} value={configuration} onChange={address.configure} />

@@ -1,43 +1,40 @@
-import { Table } from '@mantine/core';
 import { RefreshCw } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { PollLogsDocument, type SourceDetailFragment } from '../../generated/console/graphql.js';
 import { useAnswer } from '../api/queries.js';
+import { DataTable } from '../ui/DataTable.js';
 import { count, fullTime } from '../ui/format.js';
-import { DataTable } from '../ui/layout.js';
 import { Empty, Loaded } from '../ui/states.js';
 import { Verdict } from '../ui/values.js';
 
 export function PollLogsTab({ source: { name, health } }: { source: SourceDetailFragment }): ReactNode {
   return (
-    <div className="panel">
+    <div className="panel figure">
       <Loaded answer={useAnswer(PollLogsDocument, { id: name }, { every: 5000 })}>
-        {({ eventSource }) =>
-          !eventSource?.pollLogs.nodes.length ? (
-            <Empty Icon={RefreshCw} title={health.polled ? 'No polls yet' : 'This source is not polled'}>
-              {health.message}
-            </Empty>
-          ) : (
-            <DataTable columns={['Result', 'Started', 'Took', 'New events', 'Duplicates', 'Message']} minWidth={760}>
-              {eventSource.pollLogs.nodes.map(
-                ({ succeeded, startedAt, finishedAt, eventsIngested, duplicates, message }, index) => (
-                  <Table.Tr key={index} className="figure">
-                    <Table.Td>
-                      <Verdict allowed={succeeded}>{succeeded ? 'Succeeded' : 'Failed'}</Verdict>
-                    </Table.Td>
-                    <Table.Td className="nowrap">{fullTime(startedAt)}</Table.Td>
-                    <Table.Td className="nowrap">{count(Date.parse(finishedAt) - Date.parse(startedAt))} ms</Table.Td>
-                    <Table.Td>{count(eventsIngested)}</Table.Td>
-                    <Table.Td>{count(duplicates)}</Table.Td>
-                    <Table.Td c="dimmed" className="wrap">
-                      {message}
-                    </Table.Td>
-                  </Table.Tr>
-                ),
-              )}
-            </DataTable>
-          )
-        }
+        {({ eventSource }) => (
+          <DataTable
+            rows={eventSource?.pollLogs.nodes ?? []}
+            minWidth={760}
+            empty={
+              <Empty Icon={RefreshCw} title={health.polled ? 'No polls yet' : 'This source is not polled'}>
+                {health.message}
+              </Empty>
+            }
+            cellProps={{
+              Started: { className: 'nowrap' },
+              Took: { className: 'nowrap' },
+              Message: { c: 'dimmed', className: 'wrap' },
+            }}
+            cells={({ succeeded, startedAt, finishedAt, eventsIngested, duplicates, message }) => ({
+              Result: <Verdict allowed={succeeded}>{succeeded ? 'Succeeded' : 'Failed'}</Verdict>,
+              Started: fullTime(startedAt),
+              Took: `${count(Date.parse(finishedAt) - Date.parse(startedAt))} ms`,
+              'New events': count(eventsIngested),
+              Duplicates: count(duplicates),
+              Message: message,
+            })}
+          />
+        )}
       </Loaded>
     </div>
   );

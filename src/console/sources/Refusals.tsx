@@ -3,6 +3,7 @@ import type { ReactNode } from 'react';
 import type { SourceDetailFragment as Source } from '../../generated/console/graphql.js';
 import { count } from '../ui/format.js';
 import { Panel } from '../ui/layout.js';
+import { SmallPrint } from '../ui/text.js';
 import { Time } from '../ui/values.js';
 
 /** Nothing when no request was ever refused. */
@@ -16,9 +17,7 @@ export function Refusals({ refusals }: { refusals: Source['health']['refusals'] 
             {count(refusal.count)} × {refusal.reason.toLowerCase().replaceAll('_', ' ')}, the last{' '}
             <Time at={refusal.lastAt} />
           </Text>
-          <Text size="xs" c="dimmed" className="wrap">
-            {refusal.message}
-          </Text>
+          <SmallPrint className="wrap">{refusal.message}</SmallPrint>
         </div>
       ))}
     </Panel>

@@ -1,13 +1,14 @@
-import { Button, Group, Modal, Select, Stack, Text } from '@mantine/core';
+import { Button, Group, Modal, Stack, Text } from '@mantine/core';
 import { useDisclosure } from '@mantine/hooks';
 import { useState, type ReactNode } from 'react';
 import { ReplayDocument, type ReplayMutation } from '../../generated/console/graphql.js';
 import { useAction } from '../api/useAction.js';
-import { count, PERIODS, plural, startOf } from '../ui/format.js';
+import { count, plural } from '../ui/format.js';
+import { PeriodSelect, startOf } from '../ui/periods.js';
 import { Problems } from '../ui/states.js';
 
 function describe({ events, newlyAllowed, deliveries }: ReplayMutation['result']): string {
-  return `${count(newlyAllowed)} of ${plural(events, 'blocked event')} now allowed, with ${plural(deliveries, 'delivery', 'deliveries')}.`;
+  return `${count(newlyAllowed)} of ${plural(events, 'blocked event')} now allowed, with ${plural(deliveries, 'delivery')}.`;
 }
 
 /** Decides a period's blocked events again. Deliveries may cost money, so they are counted first. */
@@ -34,13 +35,13 @@ export function ReplayBlocked({ sourceId }: { sourceId: string }): ReactNode {
       </Button>
       <Modal opened={isOpen} onClose={leave} title="Replay blocked events">
         <Stack>
-          <Select
+          <PeriodSelect
             label="Period"
             description="They are decided again under the saved rules."
-            data={PERIODS}
+
             value={days}
             disabled={isBusy}
-            onChange={(next) => (setDays(next ?? days), setCounted(null))}
+            onChange={(next) => (setDays(next), setCounted(null))}
           />
           {counted && (
             <Text size="sm" role="status">

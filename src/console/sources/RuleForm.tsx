@@ -1,12 +1,13 @@
-import { Autocomplete, Button, Group, Select, Stack } from '@mantine/core';
+import { Button, Group, Select, Stack } from '@mantine/core';
 import { useContext, type KeyboardEvent, type ReactNode } from 'react';
 import type { FilterRuleType, RuleFragment as Rule } from '../../generated/console/graphql.js';
 import { under, type Problem } from '../api/useAction.js';
+import { textOf } from '../forms/json.js';
 import { At, ErrorHere } from '../forms/problems.js';
 import { unreadIn } from '../forms/typed.js';
 import { ConditionEditor } from '../rules/ConditionEditor.js';
+import { SuggestingInput } from '../rules/SuggestingInput.js';
 import { TrafficContext, type Traffic } from '../rules/traffic.js';
-import { textOf } from '../ui/forms.js';
 import { Warnings } from '../ui/states.js';
 import { RULE_TYPES } from './filterRules.js';
 
@@ -63,26 +64,20 @@ export function RuleForm({ rule, verb, warnings, onChange, onDone, onCancel }: P
           onChange={(next) => onChange({ ...rule, type: next as FilterRuleType })}
         />
         {type === 'PAYLOAD' && (
-          <Autocomplete
-            size="xs"
+          <SuggestingInput
             flex="1 1 10rem"
-            className="mono-input"
             aria-label="Pointer"
             placeholder="/user/login"
-            limit={50}
             data={pointers}
             value={rule.pointer ?? ''}
             onChange={(pointer) => onChange({ ...rule, pointer })}
           />
         )}
         {type !== 'CONDITION' && (
-          <Autocomplete
-            size="xs"
+          <SuggestingInput
             flex="1 1 10rem"
-            className="mono-input"
             aria-label="Pattern"
             placeholder={RULE_TYPES[type].example}
-            limit={50}
             data={patternsSeen(rule, traffic)}
             value={rule.pattern ?? ''}
             onChange={(pattern) => onChange({ ...rule, pattern })}

@@ -1,4 +1,4 @@
-import { Badge, Box, Button, Table, Text } from '@mantine/core';
+import { Badge, Box, Button, Table } from '@mantine/core';
 import { Pencil, Trash2 } from 'lucide-react';
 import { useState, type ReactNode } from 'react';
 import type { RuleFragment as Rule } from '../../generated/console/graphql.js';
@@ -7,8 +7,10 @@ import { under, type Problem } from '../api/useAction.js';
 import { inWords } from '../rules/words.js';
 import { useCanEdit } from '../shell/viewer.js';
 import { AddButton, IconButton } from '../ui/buttons.js';
-import { ActionsCell, Panel } from '../ui/layout.js';
+import { ActionsCell } from '../ui/DataTable.js';
+import { Panel } from '../ui/layout.js';
 import { Warnings } from '../ui/states.js';
+import { Quiet } from '../ui/text.js';
 import { RULE_TYPES, tidy } from './filterRules.js';
 import { RuleForm } from './RuleForm.js';
 
@@ -128,9 +130,7 @@ export function RuleTable({
           {!open && rules.length === 0 && (
             <Table.Tr>
               <Table.Td colSpan={4}>
-                <Text size="sm" c="dimmed">
-                  {whenEmpty}
-                </Text>
+                <Quiet>{whenEmpty}</Quiet>
               </Table.Td>
             </Table.Tr>
           )}

@@ -1,29 +1,14 @@
 import { Button, Group, PasswordInput } from '@mantine/core';
 import { useState, type ReactNode } from 'react';
-import {
-  SecretNamesDocument,
-  SetSecretDocument,
-  UpdateSourceDocument,
-  type SourceIntakeFragment,
-} from '../../generated/console/graphql.js';
-import { useAnswer } from '../api/queries.js';
+import { SetSecretDocument, UpdateSourceDocument, type SourceIntakeFragment } from '../../generated/console/graphql.js';
+import { freeName, useSecretNames } from '../api/names.js';
 import { useAction } from '../api/useAction.js';
-import { submitting } from '../ui/forms.js';
-
-export function freeName(wanted: string, taken: string[]): string {
-  let name = wanted;
-  for (let suffix = 2; taken.includes(name); suffix++) name = `${wanted}-${suffix}`;
-  return name;
-}
+import { submitting } from '../forms/submitting.js';
 
 /** Takes the secret that a provider made, which most of them show only once they have the address. */
-export function SigningSecret({
-  source: { name, sender, signingSecret },
-}: {
-  source: SourceIntakeFragment;
-}): ReactNode {
+export function SigningSecret({ name, sender, signingSecret }: SourceIntakeFragment): ReactNode {
   const [value, setValue] = useState('');
-  const secrets = useAnswer(SecretNamesDocument, {}).data?.secrets.map((secret) => secret.name);
+  const secrets = useSecretNames();
   const { run, isBusy } = useAction({ notify: true });
   async function store(): Promise<void> {
     // Never over the present one, which another source may use too.

@@ -1,37 +1,20 @@
-import { Table, Text } from '@mantine/core';
 import { RadioTower } from 'lucide-react';
 import type { ReactNode } from 'react';
-import {
-  SourcesDocument,
-  type SourcesQuery,
-  type SourceStatus,
-  type SourceSummaryFragment,
-} from '../../generated/console/graphql.js';
+import { SourcesDocument, type SourceSummaryFragment } from '../../generated/console/graphql.js';
 import { useAnswer } from '../api/queries.js';
 import { useSourceKind } from '../forms/kinds.js';
 import { useCanEdit } from '../shell/viewer.js';
 import { NewButton } from '../ui/buttons.js';
-import { sentenceCase } from '../ui/format.js';
-import { DataTable, Page } from '../ui/layout.js';
+import { DataTable } from '../ui/DataTable.js';
+import { Page } from '../ui/layout.js';
 import { Empty, Loaded } from '../ui/states.js';
-import { NameLink, Status, Time } from '../ui/values.js';
-
-const COLORS: Record<SourceStatus, string> = {
-  HEALTHY: 'green',
-  FAILING: 'red',
-  RATE_LIMITED: 'yellow',
-  PENDING: 'water',
-  DISABLED: 'gray',
-};
-
-export function Health({ status }: { status: SourceStatus }): ReactNode {
-  return <Status color={COLORS[status]}>{sentenceCase(status)}</Status>;
-}
+import { SmallPrint } from '../ui/text.js';
+import { NameLink, ApiStatus, Status, Time } from '../ui/values.js';
 
 /** "Healthy" would suggest that a source which could be polled is. */
 export function SourceHealth({ source: { sourceType, health } }: { source: SourceSummaryFragment }): ReactNode {
   const isUnpolled = useSourceKind(sourceType).service && !health.polled && health.status === 'HEALTHY';
-  return isUnpolled ? <Status color="gray">Webhooks only</Status> : <Health status={health.status} />;
+  return isUnpolled ? <Status color="gray">Webhooks only</Status> : <ApiStatus status={health.status} />;
 }
 
 export function SourceCaption({ source: { sourceType, watches } }: { source: SourceSummaryFragment }): ReactNode {
@@ -51,32 +34,34 @@ export function NoSources(): ReactNode {
   );
 }
 
-export function SourceTable({ sources }: { sources: SourcesQuery['eventSources']['nodes'] }): ReactNode {
+export function SourceTable({ sources }: { sources: SourceSummaryFragment[] }): ReactNode {
   return (
-    <DataTable columns={['Name', 'Health', 'Detail', 'Integrations', 'Last event']} minWidth={760}>
-      {sources.map((source) => (
-        <Table.Tr key={source.name}>
-          <Table.Td maw={280}>
+    <DataTable
+      rows={sources}
+      keyOf={({ name }) => name}
+      minWidth={760}
+      empty={<NoSources />}
+      cellProps={{
+        Name: { maw: 280 },
+        Detail: { maw: 360, c: 'dimmed', className: 'wrap' },
+        Integrations: { maw: 260, className: 'wrap' },
+        'Last event': { c: 'dimmed' },
+      }}
+      cells={(source) => ({
+        Name: (
+          <>
             <NameLink of="sources" name={source.name} />
-            <Text size="xs" c="dimmed" truncate>
+            <SmallPrint truncate>
               <SourceCaption source={source} />
-            </Text>
-          </Table.Td>
-          <Table.Td>
-            <SourceHealth source={source} />
-          </Table.Td>
-          <Table.Td maw={360} c="dimmed" className="wrap">
-            {source.health.message}
-          </Table.Td>
-          <Table.Td maw={260} className="wrap">
-            {source.integrations.map(({ name }) => name).join(', ') || '—'}
-          </Table.Td>
-          <Table.Td c="dimmed">
-            {source.health.lastEvent ? <Time at={source.health.lastEvent.receivedAt} /> : 'None yet'}
-          </Table.Td>
-        </Table.Tr>
-      ))}
-    </DataTable>
+            </SmallPrint>
+          </>
+        ),
+        Health: <SourceHealth source={source} />,
+        Detail: source.health.message,
+        Integrations: source.integrations.map(({ name }) => name).join(', ') || '—',
+        'Last event': source.health.lastEvent ? <Time at={source.health.lastEvent.receivedAt} /> : 'None yet',
+      })}
+    />
   );
 }
 
@@ -89,9 +74,7 @@ export function SourcesPage(): ReactNode {
       actions={useCanEdit() && <NewButton to="/new/source">New source</NewButton>}
     >
       <div className="panel">
-        <Loaded answer={answer}>
-          {({ eventSources: { nodes } }) => (nodes.length > 0 ? <SourceTable sources={nodes} /> : <NoSources />)}
-        </Loaded>
+        <Loaded answer={answer}>{({ eventSources }) => <SourceTable sources={eventSources.nodes} />}</Loaded>
       </div>
     </Page>
   );

@@ -1,4 +1,3 @@
-import { Table, Text } from '@mantine/core';
 import { Hourglass } from 'lucide-react';
 import type { ReactNode } from 'react';
 import {
@@ -6,20 +5,18 @@ import {
   ReleaseWaitingWebhooksDocument,
   WaitingWebhooksDocument,
   type SourceDetailFragment,
-  type WaitingWebhooksQuery,
-  type WaitingWebhookStatus,
 } from '../../generated/console/graphql.js';
 import { useAnswer } from '../api/queries.js';
 import { useAction } from '../api/useAction.js';
 import { useCanOperate } from '../shell/viewer.js';
 import { ConfirmButton, Pager } from '../ui/buttons.js';
-import { plural, sentenceCase } from '../ui/format.js';
-import { DataTable, Panel } from '../ui/layout.js';
+import { DataTable } from '../ui/DataTable.js';
+import { plural } from '../ui/format.js';
+import { Panel } from '../ui/layout.js';
 import { Empty, Loaded } from '../ui/states.js';
+import { SmallPrint } from '../ui/text.js';
 import { useParameter } from '../ui/useParameter.js';
-import { Status, Time } from '../ui/values.js';
-
-const COLORS: Record<WaitingWebhookStatus, string> = { RETRYING: 'yellow', QUEUED: 'gray', FAILED: 'red' };
+import { ApiStatus, Time } from '../ui/values.js';
 
 export function WaitingTab({ source: { name, enabled, health } }: { source: SourceDetailFragment }): ReactNode {
   const [after] = useParameter('after');
@@ -57,41 +54,36 @@ export function WaitingTab({ source: { name, enabled, health } }: { source: Sour
       <Loaded answer={answer}>
         {({ waitingWebhooks }) => (
           <>
-            <Webhooks nodes={waitingWebhooks.nodes} />
+            <DataTable
+              rows={waitingWebhooks.nodes}
+              minWidth={760}
+              empty={<Empty Icon={Hourglass} title="No webhooks are waiting" />}
+              cellProps={{
+                Webhook: { maw: 380, className: 'wrap' },
+                Received: { c: 'dimmed' },
+                'Last failure': { maw: 420, className: 'wrap' },
+              }}
+              cells={({ status, issueRef, summary, receivedAt, failedAt, message }) => ({
+                Status: <ApiStatus status={status} />,
+                Webhook: (
+                  <>
+                    {summary ?? 'Unreadable'}
+                    <SmallPrint>{issueRef}</SmallPrint>
+                  </>
+                ),
+                Received: <Time at={receivedAt} />,
+                'Last failure': (
+                  <>
+                    {message ?? '—'}
+                    <SmallPrint>{failedAt && <Time at={failedAt} />}</SmallPrint>
+                  </>
+                ),
+              })}
+            />
             <Pager pageInfo={waitingWebhooks.pageInfo} first="Oldest" next="Newer" />
           </>
         )}
       </Loaded>
     </Panel>
-  );
-}
-
-function Webhooks({ nodes }: Pick<WaitingWebhooksQuery['waitingWebhooks'], 'nodes'>): ReactNode {
-  if (nodes.length === 0) return <Empty Icon={Hourglass} title="No webhooks are waiting" />;
-  return (
-    <DataTable columns={['Status', 'Webhook', 'Received', 'Last failure']} minWidth={760}>
-      {nodes.map(({ status, issueRef, summary, receivedAt, failedAt, message }, index) => (
-        <Table.Tr key={index}>
-          <Table.Td>
-            <Status color={COLORS[status]}>{sentenceCase(status)}</Status>
-          </Table.Td>
-          <Table.Td maw={380} className="wrap">
-            {summary ?? 'Unreadable'}
-            <Text size="xs" c="dimmed">
-              {issueRef}
-            </Text>
-          </Table.Td>
-          <Table.Td c="dimmed">
-            <Time at={receivedAt} />
-          </Table.Td>
-          <Table.Td maw={420} className="wrap">
-            {message ?? '—'}
-            <Text size="xs" c="dimmed">
-              {failedAt && <Time at={failedAt} />}
-            </Text>
-          </Table.Td>
-        </Table.Tr>
-      ))}
-    </DataTable>
   );
 }

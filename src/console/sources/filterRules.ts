@@ -1,6 +1,6 @@
 import type { FilterRuleType, RuleFragment as Rule } from '../../generated/console/graphql.js';
 import type { Json } from '../../model/json/json.js';
-import { textOf } from '../ui/forms.js';
+import { textOf } from '../forms/json.js';
 
 export const RULE_TYPES: Record<FilterRuleType, { label: string; example: string }> = {
   EVENT_TYPE: { label: 'event-type', example: 'issue-*' },

@@ -2,8 +2,8 @@ import { useState } from 'react';
 import { SourceAddressDocument } from '../../generated/console/graphql.js';
 import type { Json, JsonObject } from '../../model/json/json.js';
 import { usePreview } from '../api/queries.js';
+import { isSame, objectOf, withKey } from '../forms/json.js';
 import type { SourceKind } from '../forms/kinds.js';
-import { isSame, objectOf, withKey } from '../ui/forms.js';
 
 interface Address {
   text: string;

@@ -1,5 +1,6 @@
 import { Group, Radio, SimpleGrid, Text } from '@mantine/core';
 import type { ReactNode } from 'react';
+import { SmallPrint } from './text.js';
 
 interface Props<Value> {
   label: string;
@@ -21,9 +22,7 @@ export function Choices<Value extends string>({ label, choices, value, onChange 
                 {choice.label}
               </Text>
             </Group>
-            <Text size="xs" c="dimmed" mt={4}>
-              {choice.about}
-            </Text>
+            <SmallPrint mt={4}>{choice.about}</SmallPrint>
           </Radio.Card>
         ))}
       </SimpleGrid>

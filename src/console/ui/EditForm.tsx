@@ -5,9 +5,9 @@ import { useBlocker } from 'react-router';
 import type { Action, Problem } from '../api/useAction.js';
 import type { FormField } from '../forms/formField.js';
 import { ProblemsContext } from '../forms/problems.js';
+import { submitting } from '../forms/submitting.js';
 import { useCanEdit } from '../shell/viewer.js';
 import { ConfirmDialog } from './buttons.js';
-import { submitting } from './forms.js';
 import { Problems } from './states.js';
 
 /** Options for `navigate` once the thing is deleted, when its edits are no longer worth a question. */

@@ -5,17 +5,14 @@ import type { ReactNode } from 'react';
 import { Link } from 'react-router';
 import { useParameter } from './useParameter.js';
 
-export function IconButton({
-  label,
-  Icon,
-  onClick,
-  disabled,
-}: {
+interface IconButtonProps {
   label: string;
   Icon: LucideIcon;
   onClick: () => void;
   disabled?: boolean;
-}): ReactNode {
+}
+
+export function IconButton({ label, Icon, onClick, disabled }: IconButtonProps): ReactNode {
   return (
     <Tooltip label={label}>
       <ActionIcon aria-label={label} onClick={onClick} disabled={disabled} bg={disabled ? 'none' : undefined}>
@@ -97,16 +94,14 @@ export function ConfirmButton({
   );
 }
 
-/** Steps through a list. The default labels suit one that is newest first. The place is the address's `after`. */
-export function Pager({
-  pageInfo,
-  first = 'Newest',
-  next = 'Older',
-}: {
+interface PagerProps {
   pageInfo: { hasNextPage: boolean; endCursor?: string | null };
   first?: string;
   next?: string;
-}): ReactNode {
+}
+
+/** Steps through a list. The default labels suit one that is newest first. The place is the address's `after`. */
+export function Pager({ pageInfo, first = 'Newest', next = 'Older' }: PagerProps): ReactNode {
   const [after, setAfter] = useParameter('after');
   if (after === null && !pageInfo.hasNextPage) return null;
   return (

@@ -7,7 +7,8 @@ export function amount(value: number): string {
   return value.toLocaleString('en', { maximumFractionDigits: 6 });
 }
 
-export function plural(value: number, noun: string, nouns = `${noun}s`): string {
+export function plural(value: number, noun: string): string {
+  const nouns = `${noun.replace(/(?<![aeiou])y$/, 'ie')}s`;
   return `${count(value)} ${value === 1 ? noun : nouns}`;
 }
 
@@ -42,16 +43,4 @@ export function relativeTime(time: string): string {
   const unit = UNITS.find(([, length]) => Math.abs(seconds) >= length);
   if (unit) return RELATIVE.format(Math.trunc(seconds / unit[1]), unit[0]);
   return seconds > 1 ? RELATIVE.format(Math.round(seconds), 'second') : 'just now';
-}
-
-/** Each value is a number of days. */
-export const PERIODS = [
-  { value: '1', label: 'Last 24 hours' },
-  { value: '7', label: 'Last 7 days' },
-  { value: '30', label: 'Last 30 days' },
-  { value: '365', label: 'Last year' },
-];
-
-export function startOf(days: string): string {
-  return new Date(Date.now() - Number(days) * 86_400_000).toISOString();
 }

@@ -1,6 +1,7 @@
-import { Anchor, Box, Group, Stack, Table, Tabs, Text, Title } from '@mantine/core';
+import { Anchor, Box, Group, Stack, Tabs, Text, Title } from '@mantine/core';
 import type { ReactNode } from 'react';
 import { Link, useNavigate } from 'react-router';
+import { Quiet, SmallPrint } from './text.js';
 
 interface Headed {
   title: string;
@@ -9,16 +10,15 @@ interface Headed {
   children: ReactNode;
 }
 
-export function Page({
-  title,
-  about,
-  actions,
-  parent,
-  badges,
-  children,
-}: Headed & { parent?: string; badges?: ReactNode }): ReactNode {
+interface PageProps extends Headed {
+  parent?: string;
+  badges?: ReactNode;
+  narrow?: boolean;
+}
+
+export function Page({ title, about, actions, parent, badges, narrow, children }: PageProps): ReactNode {
   return (
-    <Stack>
+    <Stack maw={narrow ? 820 : undefined}>
       <title>{`${title} · Sluice`}</title>
       <Group justify="space-between" gap="sm">
         <Box miw={0}>
@@ -38,11 +38,7 @@ export function Page({
             </Title>
             {badges}
           </Group>
-          {about && (
-            <Text c="dimmed" size="sm" mt={2}>
-              {about}
-            </Text>
-          )}
+          {about && <Quiet mt={2}>{about}</Quiet>}
         </Box>
         {actions && <Group gap="xs">{actions}</Group>}
       </Group>
@@ -60,11 +56,7 @@ export function Panel({ title, about, actions, flush, children }: Headed & { flu
           <Title order={2} className="wrap">
             {title}
           </Title>
-          {about && (
-            <Text c="dimmed" size="xs" mt={2}>
-              {about}
-            </Text>
-          )}
+          {about && <SmallPrint mt={2}>{about}</SmallPrint>}
         </Box>
         {actions && <Group gap="xs">{actions}</Group>}
       </Group>
@@ -79,16 +71,14 @@ export function Panel({ title, about, actions, flush, children }: Headed & { flu
   );
 }
 
-/** Tabs whose choice is the last part of the address. `tabs` maps that part to its label and content. */
-export function PageTabs({
-  base,
-  current,
-  tabs,
-}: {
+interface PageTabsProps {
   base: string;
   current?: string;
   tabs: Record<string, [label: string, content: ReactNode]>;
-}): ReactNode {
+}
+
+/** Tabs whose choice is the last part of the address. `tabs` maps that part to its label and content. */
+export function PageTabs({ base, current, tabs }: PageTabsProps): ReactNode {
   const navigate = useNavigate();
   const shown = current !== undefined && Object.hasOwn(tabs, current) ? current : Object.keys(tabs)[0]!;
   return (
@@ -107,53 +97,6 @@ export function PageTabs({
   );
 }
 
-/** It scrolls sideways when it has less room than `minWidth`. On a phone each row is a block of labelled values. */
-export function DataTable({
-  columns,
-  minWidth = 640,
-  maxHeight,
-  children,
-}: {
-  columns: string[];
-  minWidth?: number;
-  maxHeight?: number;
-  children: ReactNode;
-}): ReactNode {
-  const labels = Object.fromEntries(columns.map((column, index) => [`--column-${index + 1}`, `'${column}'`]));
-  return (
-    <Table.ScrollContainer
-      className="data-table"
-      style={labels}
-      minWidth={minWidth}
-      maxHeight={maxHeight}
-      type="native"
-    >
-      <Table stickyHeader={maxHeight !== undefined}>
-        <Table.Thead>
-          <Table.Tr>
-            {columns.map((column) => (
-              <Table.Th key={column} ta={column === 'Actions' ? 'end' : undefined}>
-                {column}
-              </Table.Th>
-            ))}
-          </Table.Tr>
-        </Table.Thead>
-        <Table.Tbody>{children}</Table.Tbody>
-      </Table>
-    </Table.ScrollContainer>
-  );
-}
-
-export function ActionsCell({ children }: { children: ReactNode }): ReactNode {
-  return (
-    <Table.Td py={4} className="actions">
-      <Group gap={4} justify="end" wrap="nowrap">
-        {children}
-      </Group>
-    </Table.Td>
-  );
-}
-
 /** Labelled values in a row. One with no value is left out. */
 export function Facts({ facts }: { facts: Record<string, ReactNode> }): ReactNode {
   return (
@@ -162,9 +105,7 @@ export function Facts({ facts }: { facts: Record<string, ReactNode> }): ReactNod
         .filter(([, value]) => value != null)
         .map(([label, value]) => (
           <Box key={label} mr="lg" miw={0}>
-            <Text component="dt" size="xs" c="dimmed">
-              {label}
-            </Text>
+            <SmallPrint component="dt">{label}</SmallPrint>
             <Text component="dd" size="sm" className="wrap">
               {value}
             </Text>

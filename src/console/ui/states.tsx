@@ -6,8 +6,9 @@ import type { Answer } from '../api/queries.js';
 import type { Problem } from '../api/useAction.js';
 import type { FormField } from '../forms/formField.js';
 import { inFormWords } from '../forms/problems.js';
+import { Quiet } from './text.js';
 
-export function Loading(): ReactNode {
+function Loading(): ReactNode {
   return (
     <Stack p="md" gap="sm" role="status" aria-label="Loading">
       {['40%', '100%', '85%'].map((width) => (
@@ -41,17 +42,14 @@ export function Loaded<Data>({
   );
 }
 
-export function Empty({
-  Icon,
-  title,
-  children,
-  action,
-}: {
+interface EmptyProps {
   Icon: LucideIcon;
   title: string;
   children?: ReactNode;
   action?: ReactNode;
-}): ReactNode {
+}
+
+export function Empty({ Icon, title, children, action }: EmptyProps): ReactNode {
   return (
     <Stack align="center" gap={6} px="md" py={40} ta="center">
       <ThemeIcon variant="light" color="gray" size={40} radius="xl" mb={4}>
@@ -61,9 +59,9 @@ export function Empty({
         {title}
       </Text>
       {children && (
-        <Text c="dimmed" size="sm" maw={440} mb={action ? 8 : 0}>
+        <Quiet maw={440} mb={action ? 8 : 0}>
           {children}
-        </Text>
+        </Quiet>
       )}
       {action}
     </Stack>
@@ -80,11 +78,7 @@ export function NotFound({ what }: { what: string }): ReactNode {
 
 /** One quiet line in place of a short list. */
 export function Nothing({ children }: { children: ReactNode }): ReactNode {
-  return (
-    <Text c="dimmed" size="sm" p="md">
-      {children}
-    </Text>
-  );
+  return <Quiet p="md">{children}</Quiet>;
 }
 
 export function Problems({ problems, form }: { problems: readonly Problem[]; form?: readonly FormField[] }): ReactNode {

@@ -4,9 +4,10 @@ import { useClipboard } from '@mantine/hooks';
 import { Check, CircleCheck, CircleX, Copy } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { Link } from 'react-router';
+import type { DeliveryStatus, RunStatus, SourceStatus, WaitingWebhookStatus } from '../../generated/console/graphql.js';
 import { stringifyJson } from '../../model/json/json.js';
 import { IconButton } from './buttons.js';
-import { fullTime, relativeTime } from './format.js';
+import { fullTime, relativeTime, sentenceCase } from './format.js';
 
 export function Time({ at }: { at: string }): ReactNode {
   return (
@@ -46,6 +47,29 @@ export function Status({ color, children }: { color: string; children: string })
   );
 }
 
+const COLORS: Record<DeliveryStatus | RunStatus | SourceStatus | WaitingWebhookStatus, string> = {
+  HEALTHY: 'green',
+  DELIVERED: 'green',
+  SUCCEEDED: 'green',
+  PENDING: 'blue',
+  RUNNING: 'blue',
+  HELD: 'yellow',
+  RATE_LIMITED: 'yellow',
+  RETRYING: 'yellow',
+  TIMED_OUT: 'yellow',
+  FAILED: 'red',
+  FAILING: 'red',
+  CANCELLED: 'gray',
+  DISABLED: 'gray',
+  DISCARDED: 'gray',
+  QUEUED: 'gray',
+};
+
+/** One of the API's statuses, which has the same colour wherever it is shown. */
+export function ApiStatus({ status, label }: { status: keyof typeof COLORS; label?: string }): ReactNode {
+  return <Status color={COLORS[status]}>{label ?? sentenceCase(status)}</Status>;
+}
+
 export function NameLink({ of, name, tab }: { of: 'sources' | 'integrations'; name: string; tab?: string }): ReactNode {
   return (
     <Anchor component={Link} to={`/${of}/${name}${tab ? `/${tab}` : ''}`} size="sm" fw={550} className="wrap">
@@ -71,11 +95,11 @@ export function CopyIcon({ label, text }: { label: string; text: string }): Reac
   return <IconButton label={hint} Icon={copied ? Check : Copy} onClick={() => copy(text)} />;
 }
 
-export function CopyField({ label, value, about }: { label: string; value: string; about?: string }): ReactNode {
+export function CopyField({ label, value, once }: { label: string; value: string; once?: boolean }): ReactNode {
   return (
     <TextInput
       label={label}
-      description={about}
+      description={once && 'Copy it now. It is not shown again.'}
       value={value}
       readOnly
       className="mono-input"

@@ -8,7 +8,7 @@ import { useKinds } from '../forms/kinds.js';
 import { Pager } from '../ui/buttons.js';
 import { plural, sentenceCase } from '../ui/format.js';
 import { Empty, Loaded } from '../ui/states.js';
-import { Actions, canHurry } from './DeliveryActions.js';
+import { Actions, canRetryNow } from './DeliveryActions.js';
 import { DeliveryTable } from './DeliveryTable.js';
 import { DeliveryDrawer } from './DeliveryView.js';
 
@@ -46,11 +46,9 @@ export function DeliveriesTab({ name }: { name: string }): ReactNode {
   const backlog = useAnswer(BacklogDocument, { id: name }, { every: 2000, pause: !status }).data?.integration?.backlog;
   const page = answer.data?.deliveries;
   const total = heldBy ? page?.nodes.length : status && backlog?.[status as keyof typeof backlog];
-  const all = heldBy
-    ? `every delivery that waits for ${heldBy}`
-    : plural(total ?? 0, `${chosen} delivery`, `${chosen} deliveries`);
+  const all = heldBy ? `every delivery that waits for ${heldBy}` : plural(total ?? 0, `${chosen} delivery`);
   // Those that are backing off are the oldest, so they may be on a later page.
-  const hurries = page !== undefined && (page.nodes.some(canHurry) || page.pageInfo.hasNextPage);
+  const offersRetryNow = page !== undefined && (page.nodes.some(canRetryNow) || page.pageInfo.hasNextPage);
   return (
     <Stack gap="sm">
       <Group justify="space-between" gap="xs">
@@ -65,7 +63,7 @@ export function DeliveriesTab({ name }: { name: string }): ReactNode {
         />
         {status && Boolean(total) && (
           <Group gap={4}>
-            <Actions {...{ status, selection, hurries, all }} />
+            <Actions {...{ status, selection, offersRetryNow, all }} />
           </Group>
         )}
       </Group>
@@ -73,16 +71,15 @@ export function DeliveriesTab({ name }: { name: string }): ReactNode {
         <Loaded answer={answer}>
           {({ deliveries: { nodes, pageInfo } }) => (
             <>
-              {nodes.length === 0 ? (
-                <Empty Icon={Inbox} title={none}>
-                  Each event that passes the filters becomes a delivery.
-                </Empty>
-              ) : (
-                <DeliveryTable
-                  deliveries={nodes}
-                  columns={['Status', 'Event', 'Reason', 'Attempts', running ? 'Started' : 'Created']}
-                />
-              )}
+              <DeliveryTable
+                rows={nodes}
+                columns={['Status', 'Event', 'Reason', 'Attempts', running ? 'Started' : 'Created']}
+                empty={
+                  <Empty Icon={Inbox} title={none}>
+                    Each event that passes the filters becomes a delivery.
+                  </Empty>
+                }
+              />
               <Pager pageInfo={pageInfo} />
             </>
           )}

@@ -1,34 +1,25 @@
-import { Alert, Anchor, Drawer, Group, Stack, Table } from '@mantine/core';
+import { Alert, Anchor, Drawer, Group, Stack } from '@mantine/core';
 import type { ReactNode } from 'react';
 import { Link } from 'react-router';
-import { DeliveryDocument, type DeliveryRowFragment, type DeliveryStatus } from '../../generated/console/graphql.js';
+import { DeliveryDocument, type ActivityType, type DeliveryRowFragment } from '../../generated/console/graphql.js';
 import { useAnswer } from '../api/queries.js';
 import { useKinds } from '../forms/kinds.js';
-import { count, fullTime, sentenceCase } from '../ui/format.js';
-import { DataTable, Facts, Panel } from '../ui/layout.js';
+import { DataTable } from '../ui/DataTable.js';
+import { count, fullTime } from '../ui/format.js';
+import { Facts, Panel } from '../ui/layout.js';
 import { Loaded, NotFound, Nothing } from '../ui/states.js';
 import { useParameter } from '../ui/useParameter.js';
-import { JsonBlock, Status, Time, Verdict } from '../ui/values.js';
+import { JsonBlock, ApiStatus, Time, Verdict } from '../ui/values.js';
 import { DeliveryActions } from './DeliveryActions.js';
 import { RequestView } from './RequestView.js';
 import { runningOf, Runs } from './Runs.js';
 
-const COLORS: Record<DeliveryStatus, string> = {
-  PENDING: 'water',
-  HELD: 'yellow',
-  FAILED: 'red',
-  DELIVERED: 'green',
-  DISCARDED: 'gray',
-};
-
-export function DeliveryBadge({ status }: { status: DeliveryStatus }): ReactNode {
-  return <Status color={COLORS[status]}>{sentenceCase(status)}</Status>;
-}
+const RESULTS: Partial<Record<ActivityType, string>> = { DELIVERY_SUCCEEDED: 'Taken', RUN_CANCELLED: 'Cancelled' };
 
 /** Its status, unless a run is under way. */
 export function DeliveryState({ delivery }: { delivery: DeliveryRowFragment }): ReactNode {
-  if (!runningOf(delivery)) return <DeliveryBadge status={delivery.status} />;
-  return <Status color={COLORS[delivery.status]}>{delivery.status === 'DISCARDED' ? 'Stopping' : 'Running'}</Status>;
+  const ofRun = delivery.status === 'DISCARDED' ? 'Stopping' : 'Running';
+  return <ApiStatus status={delivery.status} label={runningOf(delivery) && ofRun} />;
 }
 
 /** Shows the delivery that the address's `delivery` names. */
@@ -76,33 +67,23 @@ function DeliveryView({ id }: { id: string }): ReactNode {
             />
             <Runs runs={delivery.runs} />
             <Panel title="Attempts" flush>
-              {delivery.attempts.length === 0 ? (
-                <Nothing>{runningOf(delivery) ? 'The first is under way.' : 'None has been made.'}</Nothing>
-              ) : (
-                <DataTable columns={['Attempt', 'Result', 'Detail', 'Took', 'When']} minWidth={520}>
-                  {delivery.attempts.map(({ cursor, attempt, type, statusCode, detail, durationMs, at }) => (
-                    <Table.Tr key={cursor}>
-                      <Table.Td>{attempt}</Table.Td>
-                      <Table.Td>
-                        <Verdict allowed={type === 'DELIVERY_SUCCEEDED'}>
-                          {statusCode
-                            ? `HTTP ${statusCode}`
-                            : type === 'DELIVERY_SUCCEEDED'
-                              ? 'Taken'
-                              : type === 'RUN_CANCELLED'
-                                ? 'Cancelled'
-                                : 'Failed'}
-                        </Verdict>
-                      </Table.Td>
-                      <Table.Td className="wrap">{detail}</Table.Td>
-                      <Table.Td className="nowrap">{durationMs != null && `${count(durationMs)} ms`}</Table.Td>
-                      <Table.Td c="dimmed">
-                        <Time at={at} />
-                      </Table.Td>
-                    </Table.Tr>
-                  ))}
-                </DataTable>
-              )}
+              <DataTable
+                rows={delivery.attempts}
+                minWidth={520}
+                empty={<Nothing>{runningOf(delivery) ? 'The first is under way.' : 'None has been made.'}</Nothing>}
+                cellProps={{ Detail: { className: 'wrap' }, Took: { className: 'nowrap' }, When: { c: 'dimmed' } }}
+                cells={({ attempt, type, statusCode, detail, durationMs, at }) => ({
+                  Attempt: attempt,
+                  Result: (
+                    <Verdict allowed={type === 'DELIVERY_SUCCEEDED'}>
+                      {statusCode ? `HTTP ${statusCode}` : (RESULTS[type] ?? 'Failed')}
+                    </Verdict>
+                  ),
+                  Detail: detail,
+                  Took: durationMs != null && `${count(durationMs)} ms`,
+                  When: <Time at={at} />,
+                })}
+              />
             </Panel>
             <Panel title="Events">
               {delivery.events.map((event) => (

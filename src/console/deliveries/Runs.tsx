@@ -1,17 +1,9 @@
 import { Box, Group, Stack, Text } from '@mantine/core';
 import type { ReactNode } from 'react';
-import type { DeliveryRowFragment, RunFragment, RunStatus } from '../../generated/console/graphql.js';
-import { amount, fullTime, sentenceCase } from '../ui/format.js';
+import type { DeliveryRowFragment, RunFragment } from '../../generated/console/graphql.js';
+import { amount, fullTime } from '../ui/format.js';
 import { Facts, Panel } from '../ui/layout.js';
-import { Status, TextOrLink } from '../ui/values.js';
-
-const COLORS: Record<RunStatus, string> = {
-  RUNNING: 'water',
-  SUCCEEDED: 'green',
-  FAILED: 'red',
-  CANCELLED: 'gray',
-  TIMED_OUT: 'yellow',
-};
+import { ApiStatus, TextOrLink } from '../ui/values.js';
 
 export function runningOf({ runs }: DeliveryRowFragment): { startedAt: string } | undefined {
   return runs.find(({ status }) => status === 'RUNNING');
@@ -32,7 +24,7 @@ export function Runs({ runs }: { runs: RunFragment[] }): ReactNode {
                   Cost: cost == null ? null : amount(cost),
                 }}
               />
-              <Status color={COLORS[status]}>{sentenceCase(status)}</Status>
+              <ApiStatus status={status} />
             </Group>
             {summary && (
               <Text size="sm" className="wrap" style={{ whiteSpace: 'pre-wrap' }}>

@@ -1,36 +1,5 @@
-import { useState, type SyntheticEvent } from 'react';
-import { isObject, stringifyJson, type Json, type JsonObject } from '../../model/json/json.js';
-
-export function submitting(submit: () => unknown): (event: SyntheticEvent) => void {
-  return (event) => {
-    event.preventDefault();
-    // React passes a dialog's events up to the form that opened it.
-    event.stopPropagation();
-    submit();
-  };
-}
-
-export function isSame(a: unknown, b: unknown): boolean {
-  return a === b || stringifyJson(a) === stringifyJson(b);
-}
-
-export function objectOf(value: Json | undefined): JsonObject {
-  return isObject(value) ? value : {};
-}
-
-export function listOf(value: Json | undefined): Json[] {
-  return Array.isArray(value) ? value : [];
-}
-
-export function textOf(value: Json | undefined): string {
-  return typeof value === 'string' ? value : value == null ? '' : stringifyJson(value);
-}
-
-/** A copy with one key changed in place. Undefined removes the key. */
-export function withKey(object: JsonObject, key: string, value: Json | undefined): JsonObject {
-  const entries = Object.entries({ ...object, [key]: value });
-  return Object.fromEntries(entries.filter((entry): entry is [string, Json] => entry[1] !== undefined));
-}
+import { useState } from 'react';
+import { isSame } from './json.js';
 
 export interface Draft<Value> {
   value: Value;

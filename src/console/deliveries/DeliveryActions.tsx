@@ -15,7 +15,7 @@ import { plural } from '../ui/format.js';
 import { runningOf } from './Runs.js';
 
 /** Whether it waits after a failed attempt: for its next, or once that is due, for a destination that is down. */
-export function canHurry(delivery: Delivery): boolean {
+export function canRetryNow(delivery: Delivery): boolean {
   const { attemptCount, nextAttemptAt, integration } = delivery;
   if (!nextAttemptAt || attemptCount === 0 || !integration.enabled || runningOf(delivery)) return false;
   return Date.parse(nextAttemptAt) > Date.now() || !integration.isPulled;
@@ -24,21 +24,21 @@ export function canHurry(delivery: Delivery): boolean {
 interface Props {
   status: Delivery['status'];
   selection: DeliverySelectionInput;
-  hurries: boolean;
+  offersRetryNow: boolean;
   isRunning?: boolean;
   /** Names a selection of all, such as "3 held deliveries". */
   all?: string;
 }
 
 /** The buttons that apply to deliveries with this status: to one, or to all of an integration's. */
-export function Actions({ status, selection: input, hurries, isRunning, all }: Props): ReactNode {
+export function Actions({ status, selection: input, offersRetryNow, isRunning, all }: Props): ReactNode {
   const { run, isBusy } = useAction({ notify: true });
   const isApproval = useKinds().approvingGuards.includes(input.heldBy ?? '');
   if (!useCanOperate() || status === 'DELIVERED' || status === 'DISCARDED') return null;
   const suffix = all ? ' all' : '';
   const button = { variant: 'default', size: 'xs', disabled: isBusy };
   const act = (mutation: typeof RetryDeliveriesDocument, did: string) => (): void =>
-    void run(mutation, { input }, (result) => `${did} ${plural(result.count, 'delivery', 'deliveries')}.`);
+    void run(mutation, { input }, (result) => `${did} ${plural(result.count, 'delivery')}.`);
   if (isRunning)
     return (
       <ConfirmButton
@@ -58,7 +58,7 @@ export function Actions({ status, selection: input, hurries, isRunning, all }: P
           {release + suffix}
         </Button>
       )}
-      {(status === 'FAILED' || (status === 'PENDING' && hurries)) && (
+      {(status === 'FAILED' || (status === 'PENDING' && offersRetryNow)) && (
         <Button {...button} onClick={act(RetryDeliveriesDocument, 'Retrying')}>
           Retry{suffix}
           {status === 'PENDING' && ' now'}
@@ -82,7 +82,7 @@ export function DeliveryActions({ delivery }: { delivery: Delivery }): ReactNode
     <Actions
       status={status}
       selection={{ ids: [id], heldBy }}
-      hurries={canHurry(delivery)}
+      offersRetryNow={canRetryNow(delivery)}
       isRunning={runningOf(delivery) !== undefined}
     />
   );

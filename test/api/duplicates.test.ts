@@ -38,10 +38,12 @@ test.each([
   ['as it came', {}],
   ['enriched', { enrich: [{ set: { region: 'eu' } }] }],
 ])('a guessed id that 0.1.0 stored by itself stops a repeat and no other event: %s', async (_, input) => {
-  const sluice = await withShop(input);
-  await sluice.send('shop', { event: 'delivered', messageId: 'm1' });
-  const { id } = sluice.app.catalog.sources.named('shop')!;
-  await write(sluice, 'UPDATE "EventKey" SET key = ?', scopedDigest(id, 'event\nmessage:"m1"'));
+  const before = await withShop(input);
+  await before.send('shop', { event: 'delivered', messageId: 'm1' });
+  const { id } = before.app.catalog.sources.named('shop')!;
+  await write(before, 'UPDATE "EventKey" SET key = ?', scopedDigest(id, 'event\nmessage:"m1"'));
+  await write(before, 'UPDATE "Resource" SET "hasBareIds" = 1');
+  const sluice = await before.restart();
   for (const event of ['delivered', 'opened', 'delivered']) await sluice.send('shop', { event, messageId: 'm1' });
   expect(await types(sluice)).toEqual(['delivered', 'opened']);
 });

@@ -55,6 +55,24 @@ test("only the source that floods gets 429, and another's event is stored ahead 
   expect(await sluice.query('{ events(sourceId: "quiet") { nodes { id } } }')).toEqual({ nodes: [{ id: '2' }] });
 });
 
+test("a flood's requests wait unread, and count for as many events as its last one held", async () => {
+  const { sluice, flood } = await withSources();
+  const { held, release } = holdEvents(sluice);
+  const first = sluice.post('/ingest/flood', series(10_000), KEY);
+  await expect.poll(() => held).toHaveLength(1);
+  const accept = vi.spyOn(sluice.app.ingest, 'acceptUnread');
+  let isAnswered = false;
+  const broken = sluice.post('/ingest/flood', JSON.stringify(series(10_000)).slice(0, -1), KEY);
+  void broken.then(() => (isAnswered = true));
+  await expect.poll(() => accept).toHaveBeenCalledOnce();
+  expect(await sluice.post('/ingest/flood', series(1), KEY)).toMatchObject({ status: 429 });
+  expect(isAnswered).toBe(false);
+  release();
+  expect([await first, await broken]).toMatchObject([{ status: 202 }, { status: 400 }]);
+  expect(await sluice.post('/ingest/flood', series(1), KEY)).toMatchObject({ status: 202 });
+  expect(() => sluice.app.ingest.checkRoom(flood)).not.toThrow();
+});
+
 test("an event does not wait for another source's backlog, which is decided once and in order across a restart", async () => {
   const { sluice, flood } = await withSources();
   const { writes, sql } = sluice.app.store;
@@ -71,7 +89,8 @@ test("an event does not wait for another source's backlog, which is decided once
   await reached;
   const early = await decided(sluice);
   expect(early.length).toBeLessThanOrEqual(2002);
-  expect(await undecidedEvents(sql, writes.state, [flood])).toMatchObject({ count: 6002 - early.length });
+  const count = 6000 - early.filter((id) => id <= 6000).length;
+  expect(await undecidedEvents(sql, writes.state, [flood])).toMatchObject({ count });
 
   const again = await sluice.restart();
   await expect.poll(async () => (await decided(again)).length).toBe(6002);

@@ -1,6 +1,7 @@
 import { expect, test } from 'vitest';
 import { catchUpTallies } from '../../src/pipeline/upkeep/tally.js';
 import { listActivity } from '../../src/store/tables/activity.js';
+import { listDeliveries } from '../../src/store/tables/deliveries.js';
 import { listEvents } from '../../src/store/tables/events.js';
 import { provider } from '../support/database.js';
 import { startSluice } from '../support/server.js';
@@ -75,4 +76,19 @@ test("an issue's activity is whole and in order at once, and when paged in eithe
   expect(await ids({ order: 'DESC', limit: 9 })).toEqual([7, 6, 4, 3, 1]);
   expect(await ids({ order: 'DESC', below: 7, limit: 2 })).toEqual([6, 4]);
   expect(await ids({ order: 'ASC', above: 1, limit: 3 })).toEqual([3, 4, 6]);
+});
+
+test("an issue's next deliveries are found without reading the rest of the backlog", async () => {
+  const sluice = await startSluice();
+  // No integration has these, so nothing sends them.
+  await sluice.app.store.writes.run(({ sql }) =>
+    sql.run(`WITH RECURSIVE numbers (n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM numbers WHERE n < 20000)
+      INSERT INTO "Delivery" (id, position, "integrationId", "sourceId", "eventId", "issueRef", state, form, "createdAt",
+        "queuedAt", "dueAt", attempts, failures)
+      SELECT n, n, 2, 1, n, 'issue-' || (n % 1000), 'pending', 'plain', 0, 0, 0, 0, 0 FROM numbers`),
+  );
+  const filter = { integrationId: 2, states: ['pending', 'running', 'cancelling'], issueRef: 'issue-7' } as const;
+  const page = (sql) => listDeliveries(sql, filter, { above: 1007, below: 20_001, order: 'ASC', limit: 3 });
+  expect((await page(sluice.app.store.sql)).map(({ id }) => id)).toEqual([2007, 3007, 4007]);
+  expect(await visited(sluice, page)).toBeLessThan(50);
 });

@@ -8,7 +8,7 @@ async function visitedInSqlite({ environment }, read) {
   const sqlite = new Sqlite(join(environment.SLUICE_DATA_DIR, 'sluice.db'));
   let rows = 0;
   sqlite.function('visit', (_id) => ++rows);
-  for (const [table, column] of Object.entries({ Event: 'id', Activity: 'id', Word: 'block' }))
+  for (const [table, column] of Object.entries({ Event: 'id', Activity: 'id', Delivery: 'id', Word: 'block' }))
     sqlite.exec(`CREATE TEMP VIEW "${table}" AS SELECT * FROM main."${table}" WHERE visit(${column})`);
   await read(new SqliteSql(sqlite));
   sqlite.close();

@@ -137,6 +137,7 @@ test('after an upgrade from 0.1.0 polling goes on with no repeat or gap, and rep
     world.jira.happenings.map(markOf),
   );
 
+  expect(sluice.app.catalog.sources.named('shop')!.row.hasBareIds).toBe(1);
   const repeat = { status: 202, accepted: 0, duplicates: 1 };
   expect(await post('shop', story.orderRequest('done'))).toMatchObject(repeat);
   expect(await post('shop', story.keyedRequest())).toMatchObject(repeat);

@@ -29,7 +29,7 @@ export function setSecret(
   const secret = { name, sealed: services.store.vault.seal(SEALED.secret.label(name), value), updatedAt: Date.now() };
   return configure(services, editor, () => {
     refuseIfTaken(!replace && services.catalog.secretNames().has(name), 'a secret', name);
-    return { access: (sql) => saveSecret(sql, secret) };
+    return { access: (sql) => saveSecret(sql, secret), secret };
   });
 }
 

@@ -33,6 +33,7 @@ export class Catalog extends EventEmitter<{ change: [CatalogChange] }> {
   #keys = new Map<string, Principal>();
   #keyIds = new Set<string>();
   #secrets = new Map<string, { sealed: string; value?: string }>();
+  #noted: { version: number; secret: Secret } | undefined;
   #loading: Promise<void> | null = null;
   #nextLook: Promise<void> | null = null;
 
@@ -76,6 +77,11 @@ export class Catalog extends EventEmitter<{ change: [CatalogChange] }> {
     return new Set(this.#secrets.keys());
   }
 
+  /** Says that this version, which has been committed, only stored this secret. That spares reading them all. */
+  noteSecret(version: number, secret: Secret): void {
+    this.#noted = { version, secret };
+  }
+
   /** Requests that arrive together share one read. None joins a read that has begun, which could predate it. */
   async #look(): Promise<void> {
     await setImmediate();
@@ -91,14 +97,17 @@ export class Catalog extends EventEmitter<{ change: [CatalogChange] }> {
     const version = rows.reduce((latest, row) => Math.max(latest, row.version), state.configVersion);
     // Another change slipped in between the two reads. It may have been to keys, so those are read too.
     const access = state.accessVersion > this.accessVersion || version > state.configVersion;
-    if (access) {
+    if (version === this.version + 1 && version === this.#noted?.version) {
+      const { name, sealed } = this.#noted.secret;
+      this.#secrets.set(name, { sealed });
+    } else if (access) {
       const [keys, secrets] = await Promise.all([listApiKeys(sql), listSecrets(sql)]);
       this.#setAccess(
         keys.filter(({ revokedAt }) => revokedAt === null),
         secrets,
       );
-      this.accessVersion = version;
     }
+    if (access) this.accessVersion = version;
     const change: CatalogChange = { sources: [], integrations: [], access };
     for (const row of rows) this.#put(row, change);
     this.index.update(change.integrations);

@@ -4,6 +4,7 @@ import { Yielder } from '../../lib/yielder.js';
 import { newToken } from '../../model/access.js';
 import { stringifyJson } from '../../model/json/json.js';
 import type { Reader, Writer } from '../../store/database.js';
+import type { Secret } from '../../store/tables/access.js';
 import { saveResources, type Authorship, type ResourceRow } from '../../store/tables/resources.js';
 import { SEALED } from '../../store/tables/sealed.js';
 import type { Services } from '../services.js';
@@ -21,6 +22,8 @@ export interface ConfigChange {
   check?: (sql: Reader) => Promise<unknown>;
   /** A write to keys or secrets. */
   access?: (sql: Writer) => Promise<unknown>;
+  /** What `access` stores, if that is one secret. */
+  secret?: Secret;
 }
 
 type Plan = () => ConfigChange | Promise<ConfigChange>;
@@ -44,7 +47,7 @@ async function planAndCommit(services: Services, authorship: Authorship, plan: P
   const { store, catalog } = services;
   await catalog.sync();
   const plannedAt = catalog.version;
-  const { edits = [], check, access } = await plan();
+  const { edits = [], check, access, secret } = await plan();
   // Before the commit and with breaks, since every other write waits for that. The version's check covers the new ids.
   let { lastResource } = store.writes.state;
   const version = plannedAt + 1;
@@ -78,6 +81,7 @@ async function planAndCommit(services: Services, authorship: Authorship, plan: P
     if (error instanceof Overtaken) return planAndCommit(services, authorship, plan);
     throw error;
   }
+  if (secret) catalog.noteSecret(version, secret);
   await catalog.reach();
 }
 
@@ -91,5 +95,6 @@ export function newOwnSecret(kind: ResourceKind): string {
 
 function newRow({ store }: Services, { kind, name }: Edit, id: number): ResourceRow {
   const ownSecret = store.vault.seal(SEALED.ownSecret.label(id), newOwnSecret(kind));
-  return { id, kind, name, revision: 0, version: 0, definition: '', ownSecret, createdAt: store.writes.now() };
+  const createdAt = store.writes.now();
+  return { id, kind, name, revision: 0, version: 0, definition: '', ownSecret, createdAt, hasBareIds: 0 };
 }

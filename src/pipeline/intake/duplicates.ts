@@ -9,6 +9,7 @@ import {
   type StoredOccurrence,
 } from '../../store/tables/identities.js';
 import type { Tx } from '../../store/write/tx.js';
+import type { Source } from '../catalog/resources.js';
 import { newHappening, pair, PAIRING_REACH } from './pairing.js';
 import { StoredContents } from './storedContents.js';
 
@@ -26,13 +27,13 @@ interface Digests {
   events: { event: IncomingEvent; keys: string[]; bareId: string | null }[];
 }
 
-function digestsOf({ sourceId, events, requestKey }: Arrival): Digests {
+function digestsOf({ sourceId, events, requestKey }: Arrival, hasBareIds = false): Digests {
   const digest = (key: string): string => scopedDigest(sourceId, `event\n${key}`);
   return {
     request: requestKey ? scopedDigest(sourceId, `request\n${requestKey}`) : null,
     events: events.map((event) => {
       const { keys, bareId } = event;
-      return { event, keys: keys.map(digest), bareId: bareId && keys.length > 0 ? digest(bareId) : null };
+      return { event, keys: keys.map(digest), bareId: hasBareIds && bareId && keys.length > 0 ? digest(bareId) : null };
     }),
   };
 }
@@ -64,9 +65,11 @@ export class Duplicates {
   static async load(
     tx: Tx,
     arrivals: readonly Arrival[],
-    enriches: (sourceId: number) => boolean,
+    sourceWith: (id: number) => Source | undefined,
   ): Promise<Duplicates> {
-    const digests = new Map(arrivals.map((arrival) => [arrival, digestsOf(arrival)]));
+    const digests = new Map(
+      arrivals.map((arrival) => [arrival, digestsOf(arrival, sourceWith(arrival.sourceId)?.row.hasBareIds === 1)]),
+    );
     const asked: string[] = [];
     for (const { request, events } of digests.values()) {
       if (request) asked.push(request);
@@ -89,7 +92,7 @@ export class Duplicates {
       findOccurrences(tx, [...signatures], from),
     ]);
     const duplicates = new Duplicates(tx, digests, known, occurrences);
-    const contents = new StoredContents(tx.sql, enriches);
+    const contents = new StoredContents(tx.sql, (id) => !sourceWith(id)?.enrichment.isEmpty);
     for (const { events } of digests.values()) {
       for (const { event, bareId } of events) {
         const key = bareId && known.get(bareId);

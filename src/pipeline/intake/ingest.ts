@@ -56,6 +56,10 @@ const OVERHEAD = 2048;
 /** Milliseconds for one request. */
 const LOOK_AHEAD_TIME = 10;
 
+function sizeOf({ events }: IngestBatch): number {
+  return events.reduce((sum, { payload }) => sum + payload.text.length + OVERHEAD, 0) || OVERHEAD;
+}
+
 /** Stores events. A batch is stored whole or not at all, and is on disk when its promise resolves. */
 export class Ingest {
   /** How many this process has dropped. A commit does not show what was left out of it. */
@@ -64,6 +68,8 @@ export class Ingest {
   readonly #services: Services;
   readonly #decider: EarlyDecider;
   readonly #turns = new SourceTurns();
+  /** For each source, by how much the size of its last request grew when it was read. */
+  readonly #growths = new Map<number, number>();
 
   constructor(services: Services, decider: EarlyDecider) {
     this.#services = services;
@@ -71,21 +77,43 @@ export class Ingest {
     this.counts = new IntakeCounts(services);
   }
 
-  /** Throws an `OverloadError` when too much of this source's is waiting. Ask before reading a request, which costs more. */
+  /** Throws an `OverloadError` when too much of this source's is waiting. */
   checkRoom(sourceId: number): void {
     this.#turns.checkRoom(sourceId);
   }
 
   /** Throws as `checkRoom` does. */
-  async accept(given: IngestBatch): Promise<IngestResult> {
-    const batch = this.#withoutStatusComments(given);
-    this.checkRoom(batch.sourceId);
-    const size = batch.events.reduce((sum, { payload }) => sum + payload.text.length + OVERHEAD, 0) || OVERHEAD;
+  accept(batch: IngestBatch): Promise<IngestResult> {
+    return this.#inTurn(batch.sourceId, sizeOf(batch), () => batch);
+  }
+
+  /**
+   * The same for a request of `length` bytes, which waits unread. Its events would take several times the memory, and
+   * reading a flood ahead of its turn would hold up every other source.
+   */
+  acceptUnread(sourceId: number, length: number, read: () => IngestBatch): Promise<IngestResult> {
+    const expected = Math.ceil((length + OVERHEAD) * (this.#growths.get(sourceId) ?? 1));
+    return this.#inTurn(sourceId, expected, () => {
+      const batch = read();
+      this.#growths.set(sourceId, sizeOf(batch) / (length + OVERHEAD));
+      return batch;
+    });
+  }
+
+  async #inTurn(sourceId: number, expectedSize: number, read: () => IngestBatch): Promise<IngestResult> {
+    this.checkRoom(sourceId);
+    return this.#turns.run(sourceId, expectedSize, () => {
+      const batch = this.#withoutStatusComments(read());
+      const size = sizeOf(batch);
+      return { size, write: () => this.#store(batch, size) };
+    });
+  }
+
+  async #store(batch: IngestBatch, size: number): Promise<IngestResult> {
     const queued = { batch, foreseen: this.#lookAhead(batch) };
     // What commits alongside may check a lease, or lock a row.
     const access = batch.alongside ? 'shared' : 'free';
-    const { writes } = this.#services.store;
-    const result = await this.#turns.run(batch.sourceId, size, () => writes.submit(this.#write, queued, size, access));
+    const result = await this.#services.store.writes.submit(this.#write, queued, size, access);
     if (!result) throw new ReusedKeyError(batch.requestKey ?? '');
     this.duplicates += result.duplicates;
     // Polls overlap by design, and their logs count what they met again.
@@ -134,7 +162,7 @@ export class Ingest {
       return { batch, foreseen, source, sourceId, events, enrichment: source.enrichment };
     });
     for (const { alongside } of batches) if (alongside) await alongside(tx);
-    const duplicates = await Duplicates.load(tx, batches, (id) => !catalog.sources.withId(id)?.enrichment.isEmpty);
+    const duplicates = await Duplicates.load(tx, batches, (id) => catalog.sources.withId(id));
     const known = await StoredProfiles.load(tx, work);
 
     const stored: StoredEvent[] = [];

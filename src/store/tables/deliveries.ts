@@ -67,20 +67,23 @@ export interface DeliveryFilter {
   heldBy?: string | null;
 }
 
+/** The second condition is that of the index. Without it, an issue's page would be picked out of the whole backlog. */
+const OPEN_ON_ISSUE = `"issueRef" = ? AND state != 'delivered'`;
+
 /** A page in the order of position. */
 export function listDeliveries(sql: Reader, filter: DeliveryFilter, range: Range): Promise<Delivery[]> {
   const where = new Where()
     .and('"integrationId" = ?', filter.integrationId)
-    .and('"issueRef" = ?', filter.issueRef)
+    .and(filter.states.includes('delivered') ? '"issueRef" = ?' : OPEN_ON_ISSUE, filter.issueRef)
     .and('"heldBy" = ?', filter.heldBy)
     .and('position > ?', range.above)
     .and('position < ?', range.below);
   return pageOfAny(sql, { select: SELECT, where, column: 'state', values: filter.states, orderBy: 'position' }, range);
 }
 
-/** Those that wait or run, oldest first. The last condition is that of the index. */
+/** Those that wait or run, oldest first. */
 export function listOpenOnIssue(sql: Reader, integrationId: number, issueRef: string): Promise<Delivery[]> {
-  const where = `"integrationId" = ? AND "issueRef" = ? AND state IN ('pending', 'held', 'running') AND state != 'delivered'`;
+  const where = `"integrationId" = ? AND ${OPEN_ON_ISSUE} AND state IN ('pending', 'held', 'running')`;
   return sql.all(`${SELECT} WHERE ${where} ORDER BY position + 0`, integrationId, issueRef);
 }
 

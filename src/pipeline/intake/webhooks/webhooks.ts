@@ -7,7 +7,7 @@ import type { ServiceClients } from '../../connections/serviceClients.js';
 import type { Services } from '../../services.js';
 import type { Ingest, IngestResult } from '../ingest.js';
 import { PendingLookups } from './pendingLookups.js';
-import { itemOf, readWebhook } from './receivedWebhook.js';
+import { itemOf, readWebhook, type ReceivedWebhook } from './receivedWebhook.js';
 
 /** Stores webhooks with what only the service's API knows, so that they look like polled events. */
 export class Webhooks {
@@ -27,10 +27,12 @@ export class Webhooks {
   /** Resolves when the webhook is on disk, as events or waiting for a look-up. */
   async accept(source: Source, request: IngestRequest): Promise<IngestResult> {
     const sourceId = source.id;
-    const received = readWebhook(source.definition.type, request);
+    const read = (): ReceivedWebhook => readWebhook(source.definition.type, request);
     const client = this.#clients.of(source);
-    if (!client && !this.#pending.mayHold(sourceId)) return this.#ingest.accept({ sourceId, events: received.events });
+    if (!client && !this.#pending.mayHold(sourceId))
+      return this.#ingest.acceptUnread(sourceId, request.body.length, () => ({ sourceId, events: read().events }));
 
+    const received = read();
     // Look-ups run side by side, so their waits do not add up. Only joining the commit goes in order of arrival.
     const item = itemOf(sourceId, received);
     const outcome = Promise.all([

@@ -163,3 +163,15 @@ test('a job that runs alone shares its commit, and so its uncommitted version, w
   expect(seen).toEqual([1, 1]);
   expect((await writes.refresh()).configVersion).toBe(2);
 });
+
+test('a statement that was asked for together with one that ended the transaction stores nothing', async () => {
+  const store = await open();
+  const insert = (conflict = '') => `INSERT ${conflict} INTO "Profile" (key, traits) VALUES (?, '')`;
+  // A full disk rolls SQLite's transaction back in the same way.
+  const failing = insert(provider === 'sqlite' ? 'OR ROLLBACK' : '');
+  const writing = store.writes.run(({ sql }) =>
+    Promise.all([sql.run(insert(), 'a'), sql.run(failing, 'a'), sql.run(insert(), 'b')]),
+  );
+  await expect(writing).rejects.toThrow(/unique/i);
+  expect(await store.sql.all('SELECT key FROM "Profile"')).toEqual([]);
+});

@@ -1,5 +1,5 @@
-import { Worker } from '../../lib/worker.js';
 // Folds the activity log into hourly counts, so that the overview does not read it and retention may prune it.
+import { Worker } from '../../lib/worker.js';
 import { SECOND } from '../../model/duration.js';
 import { endOfStretch } from '../../store/tables/activity.js';
 import { listByIssue } from '../../store/tables/issueActivity.js';
@@ -38,12 +38,16 @@ async function tallyBatch({ store, catalog }: Services): Promise<number> {
       const { sql, state } = tx;
       const above = state.talliedThrough;
       await tx.lock(['tally']);
-      const reached = (await readState(sql))?.talliedThrough ?? above;
-      if (reached !== above) return reached;
-      const through = await endOfStretch(sql, above, BATCH_ENTRIES, state.lastActivity);
-      if (through === above) return through;
-      await addTallies(sql, { above, through }, (id, at) => countReaders(catalog, id, at));
-      await listByIssue(sql, above, through);
+      const [stored, through] = await Promise.all([
+        readState(sql),
+        endOfStretch(sql, above, BATCH_ENTRIES, state.lastActivity),
+      ]);
+      const reached = stored?.talliedThrough ?? above;
+      if (reached !== above || through === above) return reached;
+      await Promise.all([
+        addTallies(sql, { above, through }, (id, at) => countReaders(catalog, id, at)),
+        listByIssue(sql, above, through),
+      ]);
       await followLog(tx, catalog, above, through);
       return (state.talliedThrough = through);
     },

@@ -31,9 +31,11 @@ function bindable(parameter: Parameter): Value {
 
 export class SqliteSql implements Writer {
   wrote = false;
+  readonly #connection: Sqlite.Database;
   readonly #statement: (text: string) => Sqlite.Statement<StoredValue[]>;
 
   constructor(connection: Sqlite.Database) {
+    this.#connection = connection;
     // SQLite prepares a statement anew whenever a parameter that is its whole limit is bound.
     this.#statement = memoize((text) =>
       connection.prepare(
@@ -79,7 +81,7 @@ export class SqliteSql implements Writer {
   }
 
   async run(statement: string, ...parameters: Parameter[]): Promise<number> {
-    const { changes } = this.#statement(statement).run(...parameters.map(bindable));
+    const { changes } = this.#change(statement, parameters.map(bindable));
     this.wrote ||= changes > 0;
     return changes;
   }
@@ -92,6 +94,12 @@ export class SqliteSql implements Writer {
     this.#write(this.#updates(bulk), rows);
   }
 
+  /** Some failures roll the transaction back, and a statement that was asked for with the failed one would commit by itself. */
+  #change(statement: string, values: StoredValue[]): Sqlite.RunResult {
+    if (!this.#connection.inTransaction) throw new Error('The transaction has ended.');
+    return this.#statement(statement).run(...values);
+  }
+
   #write(plan: { readers: Read[]; statements: { size: number; text: string }[] }, rows: readonly unknown[]): void {
     let next = 0;
     for (const { size, text } of plan.statements) {
@@ -100,7 +108,7 @@ export class SqliteSql implements Writer {
         for (const end = next + size; next < end; next++) {
           for (const read of plan.readers) values.push(read(rows[next] as never));
         }
-        this.#statement(text).run(...values);
+        this.#change(text, values);
       }
     }
     this.wrote ||= rows.length > 0;

@@ -62,19 +62,25 @@ const NEW_EVENTS = `
   WHERE ${STRETCH} AND a.replay = 0 AND a.type + 0 IN (${DECISIONS}) AND e.backfill = 0
   GROUP BY 1, 2, 3`;
 
+const ADD_CALLS = `${INSERT} VALUES (?, ${MEASURES.possibleCalls}, ?, '', ?) ${OR_ADD}`;
+
 /** Adds a stretch of the log. `readers` gives the number of integrations that read a source at a time. */
 export async function addTallies(
   sql: Writer,
   { above, through }: { above: number; through: number },
   readers: (sourceId: number, at: number) => number,
 ): Promise<void> {
-  for (const statement of [ADD_ENTRIES, MOVE_REPLAYED, ADD_QUEUED]) await sql.run(statement, above, through);
-  type Group = Record<'hour' | 'sourceId' | 'at' | 'events', number>;
-  for (const { hour, sourceId, at, events } of await sql.all<Group>(NEW_EVENTS, above, through)) {
-    const calls = events * readers(sourceId, at);
-    if (calls > 0)
-      await sql.run(`${INSERT} VALUES (?, ${MEASURES.possibleCalls}, ?, '', ?) ${OR_ADD}`, hour, sourceId, calls);
-  }
+  // Together, because on PostgreSQL every write of this process waits out each round trip.
+  const [groups] = await Promise.all([
+    sql.all<Record<'hour' | 'sourceId' | 'at' | 'events', number>>(NEW_EVENTS, above, through),
+    ...[ADD_ENTRIES, MOVE_REPLAYED, ADD_QUEUED].map((statement) => sql.run(statement, above, through)),
+  ]);
+  await Promise.all(
+    groups.flatMap(({ hour, sourceId, at, events }) => {
+      const calls = events * readers(sourceId, at);
+      return calls > 0 ? sql.run(ADD_CALLS, hour, sourceId, calls) : [];
+    }),
+  );
 }
 
 export interface TallyFilter {

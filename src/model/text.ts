@@ -1,8 +1,11 @@
 import { closest, distance } from 'fastest-levenshtein';
 
+/** Testing costs a fraction of replacing. */
+const MAY_BE_UNSTORABLE = /[\0\uD800-\uDFFF]/;
+
 /** Text that both databases can store: PostgreSQL refuses NUL, and neither keeps a lone surrogate. */
 export function storable(text: string): string {
-  return text.replaceAll('\0', '\uFFFD').toWellFormed();
+  return MAY_BE_UNSTORABLE.test(text) ? text.replaceAll('\0', '\uFFFD').toWellFormed() : text;
 }
 
 export function truncate(text: string, length: number): string {

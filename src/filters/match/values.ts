@@ -68,6 +68,6 @@ const ISO_DATE = /^(\d{4}-\d\d-(\d\d))(?:[T ](\d\d:\d\d(?::\d\d)?)(\.\d{1,9})?(Z
 export function instantOf(text: string): number {
   const [, date, day, time = '00:00', fraction = '0', offset = 'Z'] = ISO_DATE.exec(text) ?? [];
   // `Date` would roll 30 February over into March.
-  if (date === undefined || new Date(date).getUTCDate() !== Number(day)) return NaN;
+  if (date === undefined || (Number(day) > 28 && new Date(date).getUTCDate() !== Number(day))) return NaN;
   return Date.parse(`${date}T${time}${offset}`) + Number(fraction) * 1000;
 }

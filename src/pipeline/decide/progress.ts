@@ -5,7 +5,7 @@ import type { Lease } from '../cluster/leases.js';
 import type { Decision } from './judge.js';
 
 function marksOf({ decidedThrough, stoppedAfter, behind, unfinished }: Shard): string {
-  return `${decidedThrough} ${stoppedAfter} ${JSON.stringify([behind, unfinished])}`;
+  return `${decidedThrough} ${stoppedAfter} ${(behind ?? unfinished) && JSON.stringify([behind, unfinished])}`;
 }
 
 /** How far the shards that are worked here have been decided, as of one state. */
@@ -61,7 +61,7 @@ export class Progress {
     const shardFor = (sourceId: number): Shard => shardIn(tx.state, shardOf(sourceId));
     for (const sourceId of lagging.keys()) delete shardFor(sourceId).behind?.[sourceId];
     const decided = new Map(decisions.map((decision) => [decision.event.id, decision]));
-    for (const event of [fresh, ...lagging.values()].flat()) {
+    for (const event of fresh.concat(...lagging.values())) {
       const shard = shardFor(event.sourceId);
       const decision = decided.get(event.id);
       const stoppedAfter = decision ? decision.stoppedAfter : this.stoppedAfter(event, fresh);

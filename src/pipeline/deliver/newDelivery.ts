@@ -48,5 +48,7 @@ export function newDelivery(tx: Tx, { integration, event, failure, decidedAt = t
 
 /** The keys of all its events name a message, so that another mix of events is never taken for a repeat of it. */
 export function keyWith(earlierKey: string | null, { integration, event }: PlannedDelivery): string | null {
-  return event.key && earlierKey !== null ? scopedDigest(integration.id, earlierKey + event.key) : null;
+  if (!event.key || earlierKey === null) return null;
+  // One key is a digest already.
+  return earlierKey === '' ? event.key + integration.id : scopedDigest(integration.id, earlierKey + event.key);
 }

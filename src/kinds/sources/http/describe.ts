@@ -13,7 +13,7 @@ const FALLBACK_TYPE = 'event';
 /** Characters. Types and references are indexed, and sent in headers. */
 export const NAME_LENGTH = 500;
 const SUMMARY_LENGTH = 200;
-const ISO_TIME = /^[1-9]\d{3}-\d\d-\d\d[T ]\d\d:\d\d:\d\d(?:\.\d+)?(Z|[+-]\d\d:?\d\d)?$/i;
+const ISO_TIME = /^[1-9]\d{3}-\d\d-(\d\d)[T ]\d\d:\d\d:\d\d(?:\.\d+)?(Z|[+-]\d\d:?\d\d)?$/i;
 
 export interface Pointers {
   eventType: string[] | null;
@@ -45,8 +45,11 @@ export function textAt(payload: Payload, keys: readonly string[] | null): string
 /** A time with no zone is UTC, so that the server's own zone never matters. */
 export function timeOf(value: Json | undefined): number | null {
   const match = typeof value === 'string' ? ISO_TIME.exec(value) : null;
-  if (!match || Number.isNaN(instantOf(match[0].slice(0, 10)))) return null;
-  const time = Date.parse(match[1] ? match[0] : `${match[0]}Z`);
+  if (!match) return null;
+  const [text, day, zone] = match;
+  // `Date` would roll 30 February over into March.
+  if (Number(day) > 28 && Number.isNaN(instantOf(text.slice(0, 10)))) return null;
+  const time = Date.parse(zone ? text : `${text}Z`);
   return Number.isNaN(time) ? null : time;
 }
 

@@ -51,7 +51,9 @@ async function strikeUnderLoad(stage: Stage, faults: Fault[], { events, logFile 
   let [left, weightLeft] = [events, faults.reduce((sum, fault) => sum + weightOf(fault), 0)];
   for (const [index, fault] of faults.entries()) {
     const allowed = load.acknowledged * (1 - 1 / TONES);
-    await until('deliveries to catch up', signal, () => allowed - receiver.plainTaken < LARGEST_BACKLOG);
+    // For as long as they are being made.
+    for (let taken; allowed - (taken = receiver.plainTaken) >= LARGEST_BACKLOG;)
+      await until('deliveries to catch up', signal, () => receiver.plainTaken > taken);
     const share = Math.round((left * weightOf(fault)) / weightLeft);
     [left, weightLeft] = [left - share, weightLeft - weightOf(fault)];
     const moment = load.acknowledged + share * (0.2 + 0.6 * random.fraction());

@@ -1,4 +1,6 @@
-import { expect, onTestFinished, test } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
+import { SlowSteps } from '../../src/pipeline/decide/slowSteps.js';
+import { insertDeferrals } from '../../src/store/tables/deferrals.js';
 import { startReceiver } from '../fakes/receiver.js';
 import { startSluice } from '../support/server.js';
 import { button, openConsole, panel, save, see, tab, textbox } from './browser.js';
@@ -48,6 +50,23 @@ test('keys have distinct names, and revoking the one in use signs out every tab'
   await button(page, 'Sign in').waitFor();
   await reloaded;
   expect(await graphiql.evaluate(`localStorage.getItem('sluice-token')`)).toBeNull();
+});
+
+test('events behind slow steps show in the backlog, and are not offered for discarding', async () => {
+  // So that no worker looks for the stored row, and it goes on waiting.
+  const knows = vi.spyOn(SlowSteps.prototype, 'knows').mockReturnValue(true);
+  onTestFinished(() => knows.mockRestore());
+  const sluice = await startSluice();
+  await sluice.apply({ sources, integrations: [{ name: 'crm', sources: ['shop'] }] });
+  const { catalog, store } = sluice.app;
+  const ids = { integrationId: catalog.integrations.named('crm')!.id, sourceId: catalog.sources.named('shop')!.id };
+  const deferral = { ...ids, eventId: 1, signal: '', configVersion: catalog.version, decidedAt: Date.now() };
+  await store.writes.run((tx) => insertDeferrals(tx.sql, [deferral]));
+  const page = await openConsole(sluice, '/integrations');
+  await see(page, '1 pending');
+  await page.goto(`${sluice.url}/integrations/crm/deliveries?status=pending`);
+  await see(page, 'wait their turn for slow steps');
+  expect(await button(page, 'Discard all').count()).toBe(0);
 });
 
 test('pending deliveries are counted and can be retried, a pause has a reason, and an idle rollback says so', async () => {

@@ -45,7 +45,10 @@ export function DeliveriesTab({ name }: { name: string }): ReactNode {
   const answer = useAnswer(DeliveriesDocument, { ...selection, running, after: search.get('after') }, { every: 2000 });
   const backlog = useAnswer(BacklogDocument, { id: name }, { every: 2000, pause: !status }).data?.integration?.backlog;
   const page = answer.data?.deliveries;
-  const total = heldBy ? page?.nodes.length : status && backlog?.[status as keyof typeof backlog];
+  // The backlog also counts events that wait for slow steps, which are not listed and cannot be acted on.
+  const isWholeList = !search.has('after') && page?.pageInfo.hasNextPage === false;
+  const total = heldBy || isWholeList ? page?.nodes.length : status && backlog?.[status as keyof typeof backlog];
+  const waitsForSteps = status === 'PENDING' && Boolean(backlog?.PENDING);
   const all = heldBy ? `every delivery that waits for ${heldBy}` : plural(total ?? 0, `${chosen} delivery`);
   // Those that are backing off are the oldest, so they may be on a later page.
   const offersRetryNow = page !== undefined && (page.nodes.some(canRetryNow) || page.pageInfo.hasNextPage);
@@ -76,7 +79,9 @@ export function DeliveriesTab({ name }: { name: string }): ReactNode {
                 columns={['Status', 'Event', 'Reason', 'Attempts', running ? 'Started' : 'Created']}
                 empty={
                   <Empty Icon={Inbox} title={none}>
-                    Each event that passes the filters becomes a delivery.
+                    {waitsForSteps
+                      ? 'Events that wait their turn for slow steps are listed here once those have run.'
+                      : 'Each event that passes the filters becomes a delivery.'}
                   </Empty>
                 }
               />

@@ -2,7 +2,7 @@
 // `<!-- end -->`.
 import { readdirSync, readFileSync } from 'node:fs';
 import { BUILT_IN_BLUEPRINTS } from '../src/config/blueprints/builtIn.js';
-import { defaultsShape } from '../src/config/blueprints/defaults.js';
+import { defaultsShape } from '../src/config/blueprints/defaultsSchema.js';
 import { DESTINATION_KINDS } from '../src/kinds/destinations/index.js';
 import { GUARD_KINDS } from '../src/kinds/guards/index.js';
 import type { Kind } from '../src/kinds/kind.js';

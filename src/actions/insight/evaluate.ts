@@ -1,4 +1,4 @@
-import { guardsSchema } from '../../config/blueprints/defaults.js';
+import { guardsSchema } from '../../config/blueprints/defaultsSchema.js';
 import { destinationSchema } from '../../config/definitions/destination.js';
 import { explainCondition, explainSourceFilters, type RuleTrace, type Trace } from '../../filters/explain/explain.js';
 import { parseNewCondition } from '../../filters/language/checkFields.js';

@@ -8,7 +8,8 @@ import { quotaLimit, secretName, slug, text } from '../../schema/values.js';
 import { compileTemplate } from '../../templates/go/executor.js';
 import { BUILT_IN_BLUEPRINTS } from './builtIn.js';
 import type { BlueprintParameter, ParameterKind } from './contract.js';
-import { defaultsSchema, type Defaults } from './defaults.js';
+import type { Defaults } from './defaults.js';
+import { defaultsSchema } from './defaultsSchema.js';
 
 export const blueprintSchema: z.ZodType<BlueprintDefinition> = mapping({
   name: slug.refine((name) => !BUILT_IN_BLUEPRINTS.has(name), 'A built-in blueprint has this name. Choose another.'),

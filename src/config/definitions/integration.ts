@@ -8,16 +8,8 @@ import { mapping, validate } from '../../schema/validate.js';
 import { slug } from '../../schema/values.js';
 import { builtInDefaults } from '../blueprints/blueprints.js';
 import { BUILT_IN_BLUEPRINTS, expandBuiltIn } from '../blueprints/builtIn.js';
-import {
-  applyOverrides,
-  defaultsSchema,
-  defaultsShape,
-  findOverrides,
-  guardsSchema,
-  stepsSchema,
-  withoutOffSwitches,
-  type Defaults,
-} from '../blueprints/defaults.js';
+import { applyOverrides, findOverrides, withoutOffSwitches, type Defaults } from '../blueprints/defaults.js';
+import { defaultsSchema, defaultsShape, guardsSchema, stepsSchema } from '../blueprints/defaultsSchema.js';
 import { FILTER_KEYS, withBlueprintChecks, withoutBlueprintChecks } from '../blueprints/narrowing.js';
 
 type Blueprints = ReadonlyMap<string, BlueprintDefinition>;

@@ -1,4 +1,4 @@
-import { defaultsShape } from '../../config/blueprints/defaults.js';
+import { defaultsShape } from '../../config/blueprints/defaultsSchema.js';
 import { DESTINATION_KINDS, destinationOf } from '../../kinds/destinations/index.js';
 import { GUARD_KINDS } from '../../kinds/guards/index.js';
 import type { Kind } from '../../kinds/kind.js';

@@ -12,7 +12,7 @@ const AT_ONCE = 8;
 /** Milliseconds. */
 const LONGEST_PAUSE = 30_000;
 
-export interface Surroundings {
+export interface ReconcilerOptions {
   cluster: Cluster;
   /** By path. */
   resources: ReadonlyMap<string, Resource>;
@@ -38,7 +38,7 @@ function statusOf({ generation, status }: Resource, url: string, outcome: Outcom
 }
 
 export class Reconciler {
-  readonly #with: Surroundings;
+  readonly #options: ReconcilerOptions;
   /** Paths. */
   readonly #waiting = new Set<string>();
   readonly #busy = new Set<Resource>();
@@ -46,8 +46,8 @@ export class Reconciler {
   readonly #tries = new WeakMap<Resource, { count: number; at: number }>();
   #running = 0;
 
-  constructor(surroundings: Surroundings) {
-    this.#with = surroundings;
+  constructor(options: ReconcilerOptions) {
+    this.#options = options;
   }
 
   add(path: string): void {
@@ -59,8 +59,8 @@ export class Reconciler {
     this.#running++;
     for (const path of this.#waiting) {
       this.#waiting.delete(path);
-      const resource = this.#with.resources.get(path);
-      if (!resource || resource.isEnding || this.#with.cluster.signal.aborted) continue;
+      const resource = this.#options.resources.get(path);
+      if (!resource || resource.isEnding || this.#options.cluster.signal.aborted) continue;
       if (this.#busy.has(resource)) this.#askedAgain.add(resource);
       else await this.#takeTurn(resource);
     }
@@ -72,7 +72,7 @@ export class Reconciler {
    * copies that disagree, as they do about the image during an upgrade.
    */
   async #takeTurn(resource: Resource): Promise<void> {
-    const { cluster, log } = this.#with;
+    const { cluster, log } = this.#options;
     const release = (): void => {
       this.#busy.delete(resource);
       if (this.#askedAgain.delete(resource)) this.add(resource.path);
@@ -95,12 +95,13 @@ export class Reconciler {
   }
 
   async #reconcile(resource: Resource, onWrite: () => void): Promise<void> {
-    const { cluster, publicUrl } = this.#with;
+    const { cluster, publicUrl } = this.#options;
     const { resourceVersion, problem, isDedicated } = resource;
     let outcome: Outcome = problem ? notReady('InvalidSpec', problem) : { status: 'True' };
     let failure: Error | undefined;
     try {
-      if (isDedicated || this.#with.hasService(resource)) outcome = (await this.#service(resource, onWrite)) ?? outcome;
+      if (isDedicated || this.#options.hasService(resource))
+        outcome = (await this.#service(resource, onWrite)) ?? outcome;
     } catch (error) {
       if (!(error instanceof InputError || error instanceof ApiError) || hasCode(error, 409)) throw error;
       failure = error;
@@ -118,7 +119,7 @@ export class Reconciler {
   }
 
   async #service(resource: Resource, onWrite: () => void): Promise<Outcome | undefined> {
-    const { cluster, image } = this.#with;
+    const { cluster, image } = this.#options;
     const { resourceVersion } = resource;
     const service = await keepService(cluster, resource, image, async () => {
       // A copy whose watch lags would otherwise undo what another has just done.

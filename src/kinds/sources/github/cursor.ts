@@ -8,7 +8,7 @@ export const OVERLAP = 5 * 60_000;
 const WINDOWS_KEPT = 5;
 
 /** An item, a review or an edited text, and a digest of how it looked when its item was read. */
-const checkSchema = z.object({
+const recheckSchema = z.object({
   kind: z.enum(['issues', 'pulls', 'reviews', 'texts']),
   id: z.string(),
   /** For a page of an item's comments, in place of the item itself. */
@@ -23,7 +23,7 @@ const readSchema = z.object({
   changedAt: z.number(),
   readAt: z.number(),
   /** Empty once GitHub has had time to show all of the change. */
-  checks: z.array(checkSchema),
+  checks: z.array(recheckSchema),
 });
 
 /** Where the results of check runs and commit statuses stand. */
@@ -57,7 +57,7 @@ const cursorSchema = z.object({
   watch: watchSchema.optional(),
 });
 
-export type Check = z.infer<typeof checkSchema>;
+export type Recheck = z.infer<typeof recheckSchema>;
 export type Read = z.infer<typeof readSchema>;
 export type Watch = z.infer<typeof watchSchema>;
 export type Cursor = z.infer<typeof cursorSchema>;

@@ -2,7 +2,6 @@
 // that were read before. A pass that finds no change makes two queries at most, and leaves the rest to the next.
 import { PollError, type PollPage } from '../contract.js';
 import { askPartly, nextCursor, warnRefused, type Reading } from './ask.js';
-import { checksOf, dueChecks, makeChecks, type DueCheck } from './checks.js';
 import { finishWalk, forgetSettled, hasChanged, listFrom, OVERLAP, readFrom, type Cursor } from './cursor.js';
 import type { QueryProblem } from './failures.js';
 import { happeningsOf, type Happening } from './happenings.js';
@@ -11,6 +10,7 @@ import { eventsOf } from './pageEvents.js';
 import type { Permissions } from './permissions.js';
 import { CHANGES } from './queries.js';
 import { readHistories } from './readItems.js';
+import { rechecksOf, dueRechecks, makeRechecks, type DueRecheck } from './rechecks.js';
 
 const HEAD_DIGITS = 12;
 
@@ -74,11 +74,11 @@ export class Pass {
     const { client } = this.#reading;
     const cursor = this.#cursor;
     let { repository, happenings } = await this.#list(cursor.isBusy ? cursor.walk : null);
-    let due = dueChecks(cursor, client.serviceTime);
+    let due = dueRechecks(cursor, client.serviceTime);
     const step = async (): Promise<void> => {
       if (cursor.walk && (cursor.isBusy || due.length === 0))
         ({ repository, happenings } = await this.#list(cursor.walk));
-      else if (due.length > 0) happenings = await this.#check(due, repository);
+      else if (due.length > 0) happenings = await this.#recheck(due, repository);
       // An item that has been read again has new checks.
       due = due.filter(({ number, read }) => cursor.read[number] === read);
     };
@@ -113,8 +113,8 @@ export class Pass {
     return { repository: changes, happenings };
   }
 
-  async #check(due: DueCheck[], repository: Repository): Promise<Happening[]> {
-    const differing = await makeChecks(this.#reading, due);
+  async #recheck(due: DueRecheck[], repository: Repository): Promise<Happening[]> {
+    const differing = await makeRechecks(this.#reading, due);
     const items = new Map(differing.map(({ number, read }) => [number, { ...read, number }]));
     return this.#read([...items.values()], repository);
   }
@@ -139,7 +139,7 @@ export class Pass {
       if (read && withSigns) {
         // The lists may be behind the item. When they catch up, that is no news.
         read.changedAt = Math.max(read.changedAt, Date.parse(item.updatedAt));
-        if (isRecent(read)) read.checks = checksOf(history, now);
+        if (isRecent(read)) read.checks = rechecksOf(history, now);
       }
       const knownHead = cursor.heads[item.number];
       if (item.__typename === 'PullRequest' && item.state === 'OPEN') {

@@ -167,8 +167,8 @@ const PULL_SIGNS = {
   submitted: 'submitted: reviews(last: 1, states: [APPROVED, CHANGES_REQUESTED, COMMENTED, DISMISSED]) { totalCount }',
 };
 
-/** `checks.ts` counts these connections. */
-export const CHECKS = operation(
+/** `rechecks.ts` counts these connections. */
+export const RECHECKS = operation(
   'Checks',
   `issues: nodes(ids: $issueIds) { ... on Issue { ${select(ISSUE_SIGNS)} } }
   pulls: nodes(ids: $pullIds) { ... on PullRequest { ${select(PULL_SIGNS)} } }

@@ -13,7 +13,7 @@ import { Projects as ProjectsV3 } from 'jira.js/version3/projects';
 import { child, type JsonObject } from '../../../model/json/json.js';
 import { PollError } from '../contract.js';
 import { objectsAt, textAt } from './fields.js';
-import { Transport, type Link } from './transport.js';
+import { Transport, type TransportOptions } from './transport.js';
 
 const V2 = { Comments: CommentsV2, Issues: IssuesV2, Myself: MyselfV2, Projects: ProjectsV2 };
 const V3 = { Comments: CommentsV3, Issues: IssuesV3, Myself: MyselfV3, Projects: ProjectsV3 };
@@ -22,15 +22,15 @@ const V3 = { Comments: CommentsV3, Issues: IssuesV3, Myself: MyselfV3, Projects:
 const SEARCH = { fields: ['*all'], maxResults: 50 };
 const LIST_PAGE = 100;
 
-/** Jira's API for one piece of work, which the link's signal ends. */
+/** Jira's API for one piece of work, which the signal ends. */
 export class JiraApi {
   readonly cloud: boolean;
   readonly #transport: Transport;
   readonly #parts: typeof V3;
 
-  constructor(link: Link, cloud: boolean) {
+  constructor(options: TransportOptions, cloud: boolean) {
     this.cloud = cloud;
-    this.#transport = new Transport(link);
+    this.#transport = new Transport(options);
     // The versions take the same parameters here. Their types differ in the answers, which are read as plain JSON.
     this.#parts = cloud ? V3 : (V2 as unknown as typeof V3);
   }

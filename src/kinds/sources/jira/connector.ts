@@ -59,8 +59,8 @@ async function withWholeIssue(event: IncomingEvent, site: () => Site, signal: Ab
 
   // The answer can come long after the comment, so the issue is wound back.
   const record = { issue, histories: await historiesOf(api, id, issue), comments: [] };
-  const telling = { site: site().address, cloud: api.cloud, from: event.occurredAt ?? Infinity };
-  return eventInPast(record, telling, (found) => {
+  const options = { site: site().address, cloud: api.cloud, from: event.occurredAt ?? Infinity };
+  return eventInPast(record, options, (found) => {
     const fields = { ...objectAt(found, 'fields'), ...objectAt(sent, 'fields') };
     return { ...event, payload: event.payload.with({ issue: { ...found, ...sent, fields } }) };
   });

@@ -1,4 +1,4 @@
-// Tells an issue's past as events, each with the issue as it stood then, as its webhook would have shown it.
+// Gives an issue's past as events, each with the issue as it stood then, as its webhook would have shown it.
 import type { IncomingEvent } from '../../../model/event.js';
 import type { Json, JsonObject } from '../../../model/json/json.js';
 import { badAnswer } from './api.js';
@@ -8,7 +8,7 @@ import { objectAt, objectsAt, textAt, timeAt } from './fields.js';
 import type { IssueRecord } from './issueRecord.js';
 import { shapeIssue } from './shapes.js';
 
-export interface Telling {
+export interface EventOptions {
   site: string;
   cloud: boolean;
   /** Epoch milliseconds. Earlier happenings are left out. */
@@ -22,22 +22,22 @@ interface Moment {
 }
 
 /** Oldest first. */
-export function issueEvents(record: IssueRecord, telling: Telling): IncomingEvent[] {
-  return tell(record, momentsOf(record), telling);
+export function issueEvents(record: IssueRecord, options: EventOptions): IncomingEvent[] {
+  return eventsOfMoments(record, momentsOf(record), options);
 }
 
-/** An event that happened at `telling.from`, made with the issue that a poll would give it. */
+/** An event that happened at `options.from`, made with the issue that a poll would give it. */
 export function eventInPast(
   record: IssueRecord,
-  telling: Telling,
+  options: EventOptions,
   make: (issue: JsonObject) => IncomingEvent,
 ): IncomingEvent {
-  const later = momentsOf(record).filter(({ at }) => at > telling.from);
-  const own: Moment = { at: telling.from, items: [], events: (then) => [make(then)] };
-  return tell(record, [own, ...later], telling)[0]!;
+  const later = momentsOf(record).filter(({ at }) => at > options.from);
+  const own: Moment = { at: options.from, items: [], events: (then) => [make(then)] };
+  return eventsOfMoments(record, [own, ...later], options)[0]!;
 }
 
-function tell(record: IssueRecord, all: Moment[], { site, cloud, from }: Telling): IncomingEvent[] {
+function eventsOfMoments(record: IssueRecord, all: Moment[], { site, cloud, from }: EventOptions): IncomingEvent[] {
   const moments = all.filter(({ at }) => at >= from);
   const found = objectAt(record.issue, 'fields') ?? {};
   const fields = { ...found };
@@ -48,12 +48,12 @@ function tell(record: IssueRecord, all: Moment[], { site, cloud, from }: Telling
   const updated = timeOf(found, 'updated');
   for (const moment of moments) if (moment.at > updated) apply(moment, 'to');
 
-  const told: IncomingEvent[][] = [];
+  const events: IncomingEvent[][] = [];
   for (const moment of moments.reverse()) {
-    told.push(moment.events(shapeIssue({ ...record.issue, fields }, site)));
+    events.push(moment.events(shapeIssue({ ...record.issue, fields }, site)));
     apply(moment, 'from');
   }
-  return told.reverse().flat();
+  return events.reverse().flat();
 }
 
 function momentsOf({ issue, histories, comments }: IssueRecord): Moment[] {

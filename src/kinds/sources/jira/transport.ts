@@ -14,7 +14,7 @@ import { PollError, type ConnectorOptions } from '../contract.js';
 const MAX_RESPONSE_BYTES = 100 * 1024 * 1024;
 const DEFAULT_WAIT = 60_000;
 
-export interface Link extends ConnectorOptions {
+export interface TransportOptions extends ConnectorOptions {
   host: string;
   authentication: Config['authentication'];
   signal: AbortSignal;
@@ -29,21 +29,21 @@ interface Answer {
 export class Transport extends BaseClient {
   /** Epoch milliseconds by Jira's clock at the last answer, if it said. */
   serverTime: number | null = null;
-  readonly #link: Link;
+  readonly #options: TransportOptions;
 
-  constructor(link: Link) {
+  constructor(options: TransportOptions) {
     super({
-      host: link.host,
-      authentication: link.authentication,
+      host: options.host,
+      authentication: options.authentication,
       baseRequestConfig: {
-        proxy: proxyFor(link.host),
+        proxy: proxyFor(options.host),
         maxRedirects: 0,
         maxContentLength: MAX_RESPONSE_BYTES,
         responseType: 'text',
         validateStatus: null,
       },
     } as Config);
-    this.#link = link;
+    this.#options = options;
   }
 
   override async sendRequest<T>(request: RequestConfig): Promise<T> {
@@ -56,7 +56,7 @@ export class Transport extends BaseClient {
   }
 
   async #send(request: RequestConfig): Promise<Answer> {
-    const { signal, requestTimeout, beforeRequest, host } = this.#link;
+    const { signal, requestTimeout, beforeRequest, host } = this.#options;
     signal.throwIfAborted();
     beforeRequest();
     // Axios's own timeout never fires while a body drips in.
@@ -102,7 +102,7 @@ export class Transport extends BaseClient {
   refusal(messages: Json | undefined): PollError {
     let text = Array.isArray(messages) ? messages.filter((message) => typeof message === 'string').join(' ') : '';
     // A proxy may quote the request's headers back.
-    for (const secret of secretsOf(this.#link.authentication)) text = text.replaceAll(secret, '[hidden]');
+    for (const secret of secretsOf(this.#options.authentication)) text = text.replaceAll(secret, '[hidden]');
     return new PollError('bad-settings', `Jira refused the request. Check project and jql. ${truncate(text, 500)}`);
   }
 }

@@ -1,10 +1,10 @@
 // Edits of a body or a comment, from GitHub's list of revisions.
 import { isObject, type JsonObject } from '../../../model/json/json.js';
 import { digest } from './identity.js';
+import type { Moment } from './moment.js';
 import { present, type Account, type Edited } from './nodes.js';
 import type { History } from './readItems.js';
 import { commentShape } from './shapes.js';
-import type { Step } from './step.js';
 
 interface Revision {
   at: string;
@@ -29,8 +29,8 @@ function revisionsOf(edited: Edited): { original: string | null; edits: Revision
   };
 }
 
-export function editSteps({ item, edited }: History): { steps: Step[]; originalText: Map<string, string> } {
-  const steps: Step[] = [];
+export function editMoments({ item, edited }: History): { moments: Moment[]; originalText: Map<string, string> } {
+  const moments: Moment[] = [];
   const originalText = new Map<string, string>();
   for (const subject of edited) {
     const { original, edits } = revisionsOf(subject);
@@ -43,35 +43,35 @@ export function editSteps({ item, edited }: History): { steps: Step[]; originalT
       const repeat = (repeats.get(edit) ?? 0) + 1;
       repeats.set(edit, repeat);
 
-      const step = { action: 'edited', at, actor: editor, key: `${edit} ${repeat}` };
+      const moment = { action: 'edited', at, actor: editor, key: `${edit} ${repeat}` };
       const changes = { body: { from } };
-      steps.push(
+      moments.push(
         subject.id === item.id
-          ? { ...step, fields: { changes }, after: { body: text }, before: () => ({ body: from ?? text }) }
-          : { ...step, name: 'issue_comment', fields: { changes, comment: commentShape(subject, text, at) } },
+          ? { ...moment, fields: { changes }, after: { body: text }, before: () => ({ body: from ?? text }) }
+          : { ...moment, name: 'issue_comment', fields: { changes, comment: commentShape(subject, text, at) } },
       );
     }
   }
-  return { steps, originalText };
+  return { moments, originalText };
 }
 
 /**
  * One request that changes the body, title and base sends one webhook but leaves a record for each. This folds the
  * records of one actor and second into the one that `identity.ts` knows the webhook by.
  */
-export function foldEdits(steps: Step[]): void {
+export function foldEdits(moments: Moment[]): void {
   const hosts = new Map<string, JsonObject>();
   for (const field of ['body', 'title', 'base']) {
-    for (const step of steps) {
-      const changes = step.fields?.changes;
-      if (step.name || !isObject(changes) || Object.keys(changes)[0] !== field) continue;
-      const moment = `${step.at} ${step.actor?.login}`;
-      const host = hosts.get(moment);
+    for (const moment of moments) {
+      const changes = moment.fields?.changes;
+      if (moment.name || !isObject(changes) || Object.keys(changes)[0] !== field) continue;
+      const request = `${moment.at} ${moment.actor?.login}`;
+      const host = hosts.get(request);
       if (host && !(field in host)) {
         Object.assign(host, changes);
-        step.isFolded = true;
+        moment.isFolded = true;
       } else {
-        hosts.set(moment, changes);
+        hosts.set(request, changes);
       }
     }
   }

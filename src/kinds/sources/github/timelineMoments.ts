@@ -1,7 +1,7 @@
+import type { Moment } from './moment.js';
 import { present, type Item, type TimelineItem } from './nodes.js';
 import type { History } from './readItems.js';
 import { accountShape, commentShape, labelShape, reviewCommentShape, reviewShape, type State } from './shapes.js';
-import type { Step } from './step.js';
 
 /** How far apart the records of one act can be dated: a new item and its labels, or a merge and its close. */
 const TOGETHER_MS = 2000;
@@ -9,10 +9,10 @@ const TOGETHER_MS = 2000;
 const OPEN: Partial<State> = { isOpen: true, closedAt: null, stateReason: null, isMerged: false };
 
 type Act = Exclude<TimelineItem, { __typename: 'IssueComment' }>;
-type Change = Omit<Step, 'at' | 'actor' | 'key'>;
+type Change = Omit<Moment, 'at' | 'actor' | 'key'>;
 
 function changeOf(act: Act, item: Item): Change | null {
-  // The `opened` webhook shows what came with the item, so those steps are not undone.
+  // The `opened` webhook shows what came with the item, so those moments are not undone.
   const cameWithItem =
     act.actor?.login === item.author?.login && Date.parse(act.createdAt) - Date.parse(item.createdAt) <= TOGETHER_MS;
   const closed = { isOpen: false, closedAt: act.createdAt };
@@ -87,7 +87,7 @@ function changeOf(act: Act, item: Item): Change | null {
 }
 
 /** `originalText` has the first text of the comments that were edited, by node id. */
-export function timelineSteps({ item }: History, originalText: Map<string, string>): Step[] {
+export function timelineMoments({ item }: History, originalText: Map<string, string>): Moment[] {
   const timeline = present(item.timelineItems);
   // A merge also records a close. An earlier close was followed by a reopening, which GitHub may not show yet.
   const merge = timeline.find(({ __typename }) => __typename === 'MergedEvent');
@@ -95,7 +95,7 @@ export function timelineSteps({ item }: History, originalText: Map<string, strin
   const mergeFrom = mergedAt === null ? Infinity : Date.parse(mergedAt) - TOGETHER_MS;
   const lastReopening = timeline.findLastIndex(({ __typename }) => __typename === 'ReopenedEvent');
 
-  return timeline.flatMap((entry, index): Step[] => {
+  return timeline.flatMap((entry, index): Moment[] => {
     const at = entry.createdAt;
     if (entry.__typename === 'IssueComment') {
       const comment = commentShape(entry, originalText.get(entry.id) ?? entry.body, at);
@@ -107,13 +107,13 @@ export function timelineSteps({ item }: History, originalText: Map<string, strin
   });
 }
 
-export function reviewSteps({ item, reviews }: History): Step[] {
+export function reviewMoments({ item, reviews }: History): Moment[] {
   const stateBeforeDismissal = new Map<string | undefined, string>();
   for (const entry of present(item.timelineItems)) {
     if (entry.__typename === 'ReviewDismissedEvent')
       stateBeforeDismissal.set(entry.review?.id, entry.previousReviewState);
   }
-  return reviews.flatMap(({ review, submittedAt, comments }): Step[] => [
+  return reviews.flatMap(({ review, submittedAt, comments }): Moment[] => [
     {
       name: 'pull_request_review',
       action: 'submitted',
@@ -121,7 +121,7 @@ export function reviewSteps({ item, reviews }: History): Step[] {
       actor: review.author,
       fields: { review: reviewShape(review, stateBeforeDismissal.get(review.id) ?? review.state) },
     },
-    ...comments.map((comment): Step => {
+    ...comments.map((comment): Moment => {
       // Nobody else sees an inline comment until its review is submitted.
       const at = comment.createdAt > submittedAt ? comment.createdAt : submittedAt;
       const fields = { comment: reviewCommentShape(comment, review, at) };

@@ -3,7 +3,7 @@ import type { Account } from './nodes.js';
 import type { State } from './shapes.js';
 
 /** One happening in an item's history. */
-export interface Step {
+export interface Moment {
   /** The webhook event's name, when it is not the item's own. */
   name?: 'issue_comment' | 'pull_request_review' | 'pull_request_review_comment';
   action: string;
@@ -13,12 +13,12 @@ export interface Step {
   key?: string;
   /** Top-level fields of the payload. */
   fields?: JsonObject;
-  /** What the step made true of the item. */
+  /** What the moment made true of the item. */
   after?: Partial<State>;
   /** What was true of the item before it. */
   before?: (state: State) => Partial<State>;
   /** The actor is a guess from a commit, in which anyone can write any name. */
   isInferred?: boolean;
-  /** Another step reports this one's change. */
+  /** Another moment reports this one's change. */
   isFolded?: boolean;
 }

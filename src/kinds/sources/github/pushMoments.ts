@@ -1,7 +1,7 @@
 // GitHub records a force push, but not who made an ordinary one or when. That is inferred from the head commit.
+import type { Moment } from './moment.js';
 import { present, type Account, type PullRequest } from './nodes.js';
 import { isoTime } from './shapes.js';
-import type { Step } from './step.js';
 
 export interface PushContext {
   /** The start of the head commit's id when the pull request was last read. */
@@ -17,7 +17,7 @@ function authorOf(author: { name: string | null; user: Account } | null | undefi
   return author?.user ?? null;
 }
 
-export function pushSteps(pull: PullRequest, { knownHead, from, since }: PushContext): Step[] {
+export function pushMoments(pull: PullRequest, { knownHead, from, since }: PushContext): Moment[] {
   const head = pull.headRefOid;
   const [forcePush] = present(pull.forcePushes);
   const commit = present(pull.commits)[0]?.commit;

@@ -1,6 +1,6 @@
 // Conditions and source filters as JSON Schema. Their parsers do without zod, so only the names come from them.
 import { OPERATOR_NAMES } from '../../filters/language/parseCondition.js';
-import type { FilterRuleType } from '../../model/definitions.js';
+import { RULE_TYPES } from '../../filters/language/sourceRule.js';
 import type { JsonObject } from '../../model/json/json.js';
 
 const text = (description: string): JsonObject => ({ type: 'string', description });
@@ -11,7 +11,6 @@ function object(properties: JsonObject, required: string[] = []): JsonObject {
   return { type: 'object', properties, required, additionalProperties: false };
 }
 
-const RULE_TYPES: FilterRuleType[] = ['event-type', 'payload', 'branch', 'label', 'condition'];
 const rules = listOf({ $ref: '#/definitions/sourceRule' });
 
 const BODY_PATTERN: JsonObject = object({

@@ -19,9 +19,9 @@ const PARTS_BY_TYPE: Record<FilterRuleType, readonly (typeof PARTS)[number][]> =
   label: ['pattern'],
   condition: ['condition'],
 };
-const TYPES = Object.keys(PARTS_BY_TYPE) as FilterRuleType[];
+export const RULE_TYPES = Object.keys(PARTS_BY_TYPE) as FilterRuleType[];
 const GRAPHQL_TYPES = new Map<unknown, FilterRuleType>(
-  TYPES.map((type) => [type.toUpperCase().replace('-', '_'), type]),
+  RULE_TYPES.map((type) => [type.toUpperCase().replace('-', '_'), type]),
 );
 
 const REF = scopeField(['ref']);
@@ -49,7 +49,7 @@ const LABELS = [
 export function parseSourceRule(input: unknown, path: Path): FilterRule {
   const given = expectObject(input, 'a rule such as {type, pattern}', path);
   expectKeys(given, ['type', ...PARTS], path);
-  const type = GRAPHQL_TYPES.get(given.type) ?? expectName(given.type, TYPES, 'rule type', [...path, 'type']);
+  const type = GRAPHQL_TYPES.get(given.type) ?? expectName(given.type, RULE_TYPES, 'rule type', [...path, 'type']);
   const rule: FilterRule = { type };
   for (const part of PARTS) {
     const value = given[part] ?? undefined;

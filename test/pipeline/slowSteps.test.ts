@@ -2,6 +2,7 @@ import { expect, onTestFinished, test, vi } from 'vitest';
 import { StepTimes } from '../../src/pipeline/decide/stepTimes.js';
 import { countDeferred } from '../../src/store/tables/deferrals.js';
 import { nextErasure } from '../../src/store/tables/erasures.js';
+import { scrape } from '../operations/support.js';
 import { expectStatuses, numbers, series, withWebhook } from './setUp.js';
 
 const reasonOf = async (sluice, id) =>
@@ -48,6 +49,7 @@ test('deferred events count as pending, and keep their order, their steps and th
   await sluice.send('in', [...series(4, () => ({ issue: 'a' })), { n: 4, issue: 'b' }, { closed: 1, issue: 'b' }]);
   await expect.poll(async () => [...(await countDeferred(sluice.app.store.sql)).values()]).toEqual([5]);
   expect(await sluice.query('{ integration(id: "out") { backlog { pending } } }')).toEqual({ backlog: { pending: 5 } });
+  expect(await scrape(sluice)).toMatchObject({ 'sluice_deliveries_waiting{state="pending"}': 5 });
   await sluice.apply(configure({ steps: [], enabled: false }));
   vi.restoreAllMocks();
   sluice = await sluice.restart();

@@ -6,6 +6,7 @@ import type { ActivityType } from '../../model/activity.js';
 import { STATES_BY_STATUS } from '../../model/delivery.js';
 import { SECOND } from '../../model/duration.js';
 import { countByIntegration, lastPolls, undecidedEvents } from '../../store/tables/backlog.js';
+import { countDeferred } from '../../store/tables/deferrals.js';
 import { countWaiting } from '../../store/tables/waitingWebhooks.js';
 import type { Commit } from '../../store/write/tx.js';
 import type { Connections } from '../limits/connections.js';
@@ -113,6 +114,8 @@ export class Metrics {
       for (const { integrationId, count } of await countByIntegration(store.sql, states))
         waiting.push([this.#integrations.labelOf(integrationId), state, count]);
     }
+    for (const [id, count] of await countDeferred(store.sql))
+      waiting.push([this.#integrations.labelOf(id), 'pending', count]);
     const about = 'Deliveries that are owed, or wait for a person.';
     page.add(
       'deliveries_waiting',

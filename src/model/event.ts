@@ -1,5 +1,5 @@
 import { scalarText } from './json/integers.js';
-import type { Json } from './json/json.js';
+import { mayBeRounded, valueAt, type Json } from './json/json.js';
 import type { Payload } from './payload.js';
 
 /** CloudEvents attributes as they arrived (`id`, `source`, `subject`, extensions), each as text, and kept headers. */
@@ -32,7 +32,7 @@ export interface Description {
 }
 
 /**
- * Identifies a happening that has no id on every path, such as a label being added. Sightings with the same
+ * Identifies a happening that has no id on every path, such as a label being added. Occurrences with the same
  * signature on different channels are paired one to one, by nearest time, and each pair is one event.
  */
 export interface Occurrence {
@@ -136,4 +136,10 @@ export function ruleInputOf(
 export function idText(value: Json | undefined): string | null {
   if (typeof value === 'string') return value === '' ? null : value;
   return typeof value === 'number' || typeof value === 'bigint' ? scalarText(value) : null;
+}
+
+/** The same for a field of a payload, with every digit of a long number. */
+export function idAt(payload: Payload, ...keys: readonly string[]): string | null {
+  const value = valueAt(payload.value, ...keys);
+  return idText(mayBeRounded(value) ? valueAt(payload.exact, ...keys) : value);
 }

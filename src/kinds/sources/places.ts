@@ -2,8 +2,8 @@
 // header, and `{stripe-signature t}` is what follows `t=` in a header that lists pairs. `{/action=created}`
 // is a field that counts only when it has that value.
 import type { IncomingHttpHeaders } from 'node:http';
-import { idText } from '../../model/event.js';
-import { mayBeRounded, valueAt } from '../../model/json/json.js';
+import { idAt } from '../../model/event.js';
+import { valueAt } from '../../model/json/json.js';
 import type { Payload } from '../../model/payload.js';
 
 const PLACE = /\{([^}]+)\}/g;
@@ -22,9 +22,7 @@ function textIn(place: string, headers: IncomingHttpHeaders, body: () => Payload
   if (place.startsWith('/')) {
     const [field = '', only] = place.split('=');
     const [payload, keys] = [body(), keysOf(field)];
-    const value = valueAt(payload.value, ...keys);
-    if (only !== undefined && value !== only) return null;
-    return idText(mayBeRounded(value) ? valueAt(payload.exact, ...keys) : value);
+    return only !== undefined && valueAt(payload.value, ...keys) !== only ? null : idAt(payload, ...keys);
   }
   const [name = '', key] = place.split(' ');
   const value = headerOf(headers, name);

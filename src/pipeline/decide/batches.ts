@@ -27,12 +27,12 @@ export function isBatched({ integration, body }: PlannedDelivery): boolean {
  * Which events may share a batch. After a change of the integration, deliveries of another form may lie between. What
  * waits for a person does not hold up the rest.
  */
-function laneOf({ integration: { id, row }, hold: held }: PlannedDelivery): string {
+function batchClassOf({ integration: { id, row }, hold: held }: PlannedDelivery): string {
   return `${id} ${row.revision} ${held?.guard ?? ''}`;
 }
 
 /** No issue has this scope. */
-const keyOf = (lane: string): string => scopedDigest(0, lane);
+const keyOf = (batchClass: string): string => scopedDigest(0, batchClass);
 
 async function findOpen({ sql }: Tx, keys: string[]): Promise<Map<string, OpenBatch>> {
   const rows = (await findBursts(sql, keys)).filter(({ closesAt }) => closesAt > 0);
@@ -55,8 +55,8 @@ export async function addToBatches(tx: Tx, members: readonly PlannedDelivery[], 
   if (members.length === 0) return;
   const keys = new Map<string, string>();
   const keyed = members.map((planned) => {
-    const lane = laneOf(planned);
-    return { planned, key: obtain(keys, lane, () => keyOf(lane)) };
+    const batchClass = batchClassOf(planned);
+    return { planned, key: obtain(keys, batchClass, () => keyOf(batchClass)) };
   });
   const open = await findOpen(tx, [...keys.values()]);
   const stored = [...open.values()];

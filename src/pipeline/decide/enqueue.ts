@@ -164,11 +164,11 @@ class Enqueuer {
 }
 
 /** What an event brings about, whatever its verdict. */
-export type Owed = Pick<Decision, 'event' | 'source' | 'planned' | 'signals'>;
+export type Effects = Pick<Decision, 'event' | 'source' | 'planned' | 'signals'>;
 
 /** An event that a burst already carries, which only a replay can bring, adds nothing to it. */
-export async function enqueue(tx: Tx, decisions: readonly Owed[], options: EnqueueOptions): Promise<void> {
-  const signalsOf = ({ signals }: Owed): readonly GuardSignal[] => (options.replayedBy ? [] : signals);
+export async function enqueue(tx: Tx, decisions: readonly Effects[], options: EnqueueOptions): Promise<void> {
+  const signalsOf = ({ signals }: Effects): readonly GuardSignal[] => (options.replayedBy ? [] : signals);
   const busy = decisions.filter((decision) => decision.planned.length + signalsOf(decision).length > 0);
   if (busy.length === 0) return;
   const enqueuer = new Enqueuer(tx);

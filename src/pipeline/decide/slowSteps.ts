@@ -19,7 +19,7 @@ import type { Lease, Leases } from '../cluster/leases.js';
 import { isAnyRewritten } from '../erase/rewrites.js';
 import { followDeliveries } from '../feedback/follow.js';
 import type { Services } from '../services.js';
-import { enqueue, type Owed } from './enqueue.js';
+import { enqueue, type Effects } from './enqueue.js';
 import { plannedFrom, type Decision } from './judge.js';
 import type { Done, Task } from './stepThread.js';
 import { StepTimes } from './stepTimes.js';
@@ -121,7 +121,7 @@ export class SlowSteps {
       return null;
     }
     await catalog.reach();
-    const done = new Map<Deferral, Owed | null>();
+    const done = new Map<Deferral, Effects | null>();
     const deadline = performance.now() + PAGE_TIME;
     let size = 0;
     for (const deferral of page) {
@@ -152,7 +152,7 @@ export class SlowSteps {
   }
 
   /** Null when the event is gone. */
-  async #workOff(deferral: Deferral): Promise<Owed | null> {
+  async #workOff(deferral: Deferral): Promise<Effects | null> {
     const { store, catalog } = this.#services;
     const [event] = await withPayloads(store.sql, [...(await findEvents(store.sql, [deferral.eventId])).values()]);
     if (!event) return null;
@@ -166,7 +166,7 @@ export class SlowSteps {
     { integrationId, configVersion, decidedAt }: Deferral,
     event: StoredEvent,
     source: string,
-  ): Promise<Owed['planned']> {
+  ): Promise<Effects['planned']> {
     const { store, catalog } = this.#services;
     const { definition } = (await revisionAt(store.sql, integrationId, configVersion)) as Revision;
     const ruleInput = ruleInputOf(event, source);

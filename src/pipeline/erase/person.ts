@@ -2,8 +2,8 @@
 import { hash } from 'node:crypto';
 import { NORMAL_FORMS } from '../../kinds/steps/normalForms.js';
 import { profileDigest, scopedDigest } from '../../model/digest.js';
-import { idText, type StoredEvent } from '../../model/event.js';
-import { isObject, mayBeRounded, valueAt, type Json } from '../../model/json/json.js';
+import { idAt, idText, type StoredEvent } from '../../model/event.js';
+import { isObject, type Json } from '../../model/json/json.js';
 import { NOTICE_MARK } from '../../model/notice.js';
 import type { Payload } from '../../model/payload.js';
 import { Names } from './names.js';
@@ -25,11 +25,6 @@ export function withDigests(value: string): string[] {
   const normal = value.includes('@') ? [NORMAL_FORMS.email] : forms;
   const digests = [value, ...normal.map((form) => form(value))].map(sha256);
   return [...new Set([value, ...digests, ...digests.map(sha256)])];
-}
-
-function textAt({ payload }: StoredEvent, ...keys: string[]): string | null {
-  const value = valueAt(payload.value, ...keys);
-  return idText(mayBeRounded(value) ? valueAt(payload.exact, ...keys) : value);
 }
 
 export function isNotice({ attributes }: StoredEvent): boolean {
@@ -74,27 +69,27 @@ export class Person {
   }
 
   learnFrom(event: StoredEvent): void {
-    const device = textAt(event, 'anonymousId');
+    const device = idAt(event.payload, 'anonymousId');
     const isLinked = (id: string): boolean =>
       this.known.devices.includes(scopedDigest(event.sourceId, profileDigest('anonymousId', id)));
     if (device !== null && isLinked(device)) this.learn('anonymousIds', device);
-    if (!this.#userIds.has(textAt(event, 'userId') ?? '')) return;
+    if (!this.#userIds.has(idAt(event.payload, 'userId') ?? '')) return;
     this.learn('anonymousIds', device);
-    const type = textAt(event, 'type');
-    if (type === 'alias') this.learn('anonymousIds', textAt(event, 'previousId'));
+    const type = idAt(event.payload, 'type');
+    if (type === 'alias') this.learn('anonymousIds', idAt(event.payload, 'previousId'));
     // A group's traits describe a company.
-    if (type !== 'group') this.learn('emails', textAt(event, 'traits', 'email'));
-    this.learn('emails', textAt(event, 'context', 'traits', 'email'));
+    if (type !== 'group') this.learn('emails', idAt(event.payload, 'traits', 'email'));
+    this.learn('emails', idAt(event.payload, 'context', 'traits', 'email'));
   }
 
   /** An event with another user's id is that user's, even on a shared device. */
   owns(event: StoredEvent): boolean {
-    const user = textAt(event, 'userId');
+    const user = idAt(event.payload, 'userId');
     if (user !== null) return this.#userIds.has(user);
-    if (this.#anonymousIds.has(textAt(event, 'anonymousId') ?? '')) return true;
+    if (this.#anonymousIds.has(idAt(event.payload, 'anonymousId') ?? '')) return true;
     // A notice that names them quotes what became of one of their events.
     if (isNotice(event) && this.withoutIn(event.payload) !== event.payload) return true;
-    return [event.issueRef, textAt(event, 'traits', 'email')].some((text) => text && this.without(text) !== text);
+    return [event.issueRef, idAt(event.payload, 'traits', 'email')].some((text) => text && this.without(text) !== text);
   }
 
   /** The text with a mark in each place where it names them. */

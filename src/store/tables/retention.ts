@@ -1,4 +1,4 @@
-// What retention may delete. Revisions, profiles, sightings, tallies and poll cursors are not here: they are small,
+// What retention may delete. Revisions, profiles, occurrences, tallies and poll cursors are not here: they are small,
 // and explanations, opt-outs and the pollers' duplicate check rely on them for good.
 import { DECISION_TYPES } from '../../model/activity.js';
 import { OPEN_STATES } from '../../model/delivery.js';

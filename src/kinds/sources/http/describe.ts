@@ -1,8 +1,8 @@
 // Gives a payload its type, time, duplicate keys, reference and summary.
 import { hash } from 'node:crypto';
 import { instantOf } from '../../../filters/match/values.js';
-import { idText, type Attributes, type Description, type IncomingEvent } from '../../../model/event.js';
-import { child, mayBeRounded, valueAt, type Json } from '../../../model/json/json.js';
+import { idAt, type Attributes, type Description, type IncomingEvent } from '../../../model/event.js';
+import { child, type Json } from '../../../model/json/json.js';
 import { parsePointer } from '../../../model/json/pointer.js';
 import type { Payload } from '../../../model/payload.js';
 import { truncate } from '../../../model/text.js';
@@ -37,9 +37,7 @@ export function pointersOf(configuration: HttpConfiguration): Pointers {
 }
 
 export function textAt(payload: Payload, keys: readonly string[] | null): string | null {
-  if (keys === null) return null;
-  const value = valueAt(payload.value, ...keys);
-  return idText(mayBeRounded(value) ? valueAt(payload.exact, ...keys) : value);
+  return keys && idAt(payload, ...keys);
 }
 
 /** A time with no zone is UTC, so that the server's own zone never matters. */

@@ -38,6 +38,14 @@ test('a Jira source is made from a pasted address, and its webhook secret is rot
   }
   expect(second).not.toBe(first);
   expect([await statusWith(first), await statusWith(second)]).toEqual([202, 202]);
+
+  await button(page, 'Done').click();
+  await button(page, 'Rotate webhook secret').click();
+  await page.getByRole('checkbox', { name: 'Let the present one work' }).uncheck();
+  await button(page.getByRole('dialog'), 'Rotate webhook secret').click();
+  await expect.poll(() => textbox(page, 'Webhook secret').inputValue()).not.toBe(second);
+  const third = await textbox(page, 'Webhook secret').inputValue();
+  expect([await statusWith(first), await statusWith(second), await statusWith(third)]).toEqual([401, 401, 202]);
 });
 
 test('unsaved edits survive a new signing key, and do not stand in the way of deleting', async () => {

@@ -73,6 +73,19 @@ test("a flood's requests wait unread, and count for as many events as its last o
   expect(() => sluice.app.ingest.checkRoom(flood)).not.toThrow();
 });
 
+test('a large request that follows many small events shuts out no other source', async () => {
+  const { sluice, quiet } = await withSources();
+  const { held, release } = holdEvents(sluice);
+  const first = sluice.post('/ingest/flood', series(10_000), KEY);
+  await expect.poll(() => held).toHaveLength(1);
+  const accept = vi.spyOn(sluice.app.ingest, 'acceptUnread');
+  const large = sluice.post('/ingest/flood', { text: 'x'.repeat(4_000_000) }, KEY);
+  await expect.poll(() => accept).toHaveBeenCalledOnce();
+  expect.soft(() => sluice.app.ingest.checkRoom(quiet)).not.toThrow();
+  release();
+  expect([await first, await large]).toMatchObject([{ status: 202 }, { status: 202 }]);
+});
+
 test("an event does not wait for another source's backlog, which is decided once and in order across a restart", async () => {
   const { sluice, flood } = await withSources();
   const { writes, sql } = sluice.app.store;

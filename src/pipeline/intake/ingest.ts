@@ -4,6 +4,7 @@ import { SECOND } from '../../model/duration.js';
 import { InputError } from '../../model/errors.js';
 import { idText, type Description, type IncomingEvent, type Match, type StoredEvent } from '../../model/event.js';
 import { valueAt } from '../../model/json/json.js';
+import { LIMITS } from '../../model/limits.js';
 import { truncate } from '../../model/text.js';
 import { insertEvents } from '../../store/tables/events.js';
 import { saveProfiles } from '../../store/tables/identities.js';
@@ -68,8 +69,8 @@ export class Ingest {
   readonly #services: Services;
   readonly #decider: EarlyDecider;
   readonly #turns = new SourceTurns();
-  /** For each source, by how much the size of its last request grew when it was read. */
-  readonly #growths = new Map<number, number>();
+  /** For each source, the further events for each byte of its last request, by which the next one's are guessed. */
+  readonly #densities = new Map<number, number>();
 
   constructor(services: Services, decider: EarlyDecider) {
     this.#services = services;
@@ -92,10 +93,11 @@ export class Ingest {
    * reading a flood ahead of its turn would hold up every other source.
    */
   acceptUnread(sourceId: number, length: number, read: () => IngestBatch): Promise<IngestResult> {
-    const expected = Math.ceil((length + OVERHEAD) * (this.#growths.get(sourceId) ?? 1));
-    return this.#inTurn(sourceId, expected, () => {
+    // A guess beyond what any request can come to would shut out the other sources.
+    const events = Math.min(Math.ceil(length * (this.#densities.get(sourceId) ?? 0)), LIMITS.batchEvents);
+    return this.#inTurn(sourceId, length + Math.max(1, events) * OVERHEAD, () => {
       const batch = read();
-      this.#growths.set(sourceId, sizeOf(batch) / (length + OVERHEAD));
+      this.#densities.set(sourceId, (batch.events.length - 1) / (length || 1));
       return batch;
     });
   }

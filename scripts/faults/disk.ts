@@ -1,7 +1,9 @@
 // The folder that holds the database, and a way to leave it no room.
 import { execFileSync, spawnSync } from 'node:child_process';
-import { appendFileSync, mkdirSync, rmSync } from 'node:fs';
+import { appendFile, mkdirSync } from 'node:fs';
+import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
+import { promisify } from 'node:util';
 
 /** The processes that write the database, and whose they are. */
 export interface Writers {
@@ -9,10 +11,11 @@ export interface Writers {
   owner?: { uid?: number; gid?: number };
 }
 
+/** Gigabytes take seconds to write, in which the clients must go on: what they read late, they date wrongly. */
 export interface Disk {
   method: string;
-  fill(writers: Writers): void;
-  free(writers: Writers): void;
+  fill(writers: Writers): Promise<void>;
+  free(writers: Writers): Promise<void>;
   remove(): void;
 }
 
@@ -20,15 +23,15 @@ function mountedDisk(folder: string): Disk {
   const ballast = join(folder, 'ballast');
   return {
     method: 'a tmpfs, filled to its last block',
-    fill() {
+    async fill() {
       const block = Buffer.alloc(8 * 2 ** 20);
       try {
-        for (;;) appendFileSync(ballast, block);
+        for (;;) await promisify(appendFile)(ballast, block);
       } catch (error) {
         if ((error as NodeJS.ErrnoException).code !== 'ENOSPC') throw error;
       }
     },
-    free: () => rmSync(ballast),
+    free: () => rm(ballast),
     remove: () => void execFileSync('umount', ['--lazy', folder]),
   };
 }
@@ -43,8 +46,8 @@ function limitedDisk(): Disk {
   };
   return {
     method: 'a file-size limit (prlimit --fsize)',
-    fill: (writers) => limit(writers, '0'),
-    free: (writers) => limit(writers, 'unlimited'),
+    fill: async (writers) => limit(writers, '0'),
+    free: async (writers) => limit(writers, 'unlimited'),
     remove() {},
   };
 }

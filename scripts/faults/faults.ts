@@ -64,7 +64,7 @@ const fullDisk: Fault = {
     const writers = postgres ?? { pids: () => cluster.serving.map(({ child }) => child.pid) };
     const refusedBefore = load.refused;
     const hasBitten = (): boolean => load.refused > refusedBefore;
-    disk.fill(writers);
+    await disk.fill(writers);
     // A database has room left inside its files, which has to be used up first.
     const pushing = until(
       'the full disk to refuse a write',
@@ -74,7 +74,7 @@ const fullDisk: Fault = {
     );
     await Promise.race([pushing, until('the full disk to refuse a write', signal, hasBitten)]);
     await sleep(2000);
-    disk.free(writers);
+    await disk.free(writers);
     await postgres?.start();
     await pushing;
   },

@@ -16,11 +16,11 @@ interface Turn<Result> {
   write: () => Promise<Result>;
 }
 
-interface Waiting<Result = unknown> {
+interface Waiting {
   size: number;
-  prepare: () => Turn<Result>;
-  resolve(result: Result): void;
-  reject(error: unknown): void;
+  prepare: () => Turn<unknown>;
+  resolve: (result: never) => void;
+  reject: (error: unknown) => void;
 }
 
 interface SourceQueue {
@@ -102,7 +102,7 @@ export class SourceTurns {
     const rest = (): unknown => (began ? setTimeout(end, Math.min(performance.now() - began, LONGEST_REST)) : end());
     const written = turn.write();
     written.then(rest, rest);
-    written.then(resolve, reject);
+    (written as Promise<never>).then(resolve, reject);
   }
 
   /**

@@ -146,6 +146,7 @@ export class IngestRoute {
   #accept(exchange: Exchange, source: Source, sent: IngestRequest, keyInBody: string | null): Promise<IngestResult> {
     const { receive, service } = sourceKind(source.definition.type);
     if (service) return this.#app.webhooks.accept(source, sent);
+    const caller = { headers: sent.headers, address: exchange.request.socket.remoteAddress };
     return this.#app.ingest.acceptUnread(source.id, sent.body.length, () => {
       const { configuration } = source.definition;
       const { events, requestKey, requestContent, writeKey, answer } = receive.read(sent, configuration);
@@ -153,7 +154,7 @@ export class IngestRoute {
       // A key found anywhere else in the body would be stored with the event.
       if (keyInBody !== null && keyInBody !== writeKey)
         throw new IngestRefusal(401, 'wrong-key', 'writeKey must be at the top level of the body.');
-      noteDevice(events, exchange.request, this.#isProxy);
+      noteDevice(events, caller, this.#isProxy);
       return { sourceId: source.id, events, requestKey, requestContent };
     });
   }

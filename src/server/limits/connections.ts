@@ -84,8 +84,6 @@ export class Connections {
 
   /** When full it drops the oldest stranger, which is the newcomer only if all the others have shown a key. */
   #admit(socket: Socket): void {
-    // Node keeps the address once it has been asked for. A browser may have gone by the time that its request is read.
-    void socket.remoteAddress;
     this.#open.add(socket);
     this.#strangers.add(socket.once('close', () => this.#forget(socket)));
     if (this.#open.size <= this.#limits.most) return;

@@ -38,6 +38,11 @@ interface Sent extends Result {
 }
 
 const NO_BODY: Outcome = { kind: 'rejected', status: null, message: 'Its event is no longer stored.' };
+const NOT_SENT: Outcome = {
+  kind: 'unavailable',
+  status: null,
+  message: 'Sluice stopped or stalled before it was sent.',
+};
 
 /** A success in time ends a delivery whatever has been done to it meanwhile. A batch that fails may have to be split. */
 function needsReading({ delivery, isStored, isSettled }: Started, { kind, report }: Outcome, now: number): boolean {
@@ -140,13 +145,13 @@ export class Attempts {
     let outcome = NO_BODY;
     try {
       if (message)
-        outcome = await this.#handOver(delivery, redacted(this.#tools.catalog, integration.definition, message));
+        outcome = await this.#handOver(started, redacted(this.#tools.catalog, integration.definition, message));
     } finally {
       clearTimeout(timer);
     }
     const duration = Date.now() - startedAt;
     const wasDown = breaker.isDown;
-    if (!options.isPulled)
+    if (!options.isPulled && outcome !== NOT_SENT)
       breaker.record(
         outcome,
         { deliveryId: delivery.id, isFirst: delivery.attempts === 1, isProbe, startedAt },
@@ -198,21 +203,17 @@ export class Attempts {
     return optionsOf(this.integration.definition).mostRuns < Infinity && (this.breaker.isDown ?? attempt > 1);
   }
 
-  async #handOver(delivery: Delivery, message: Message): Promise<Outcome> {
+  async #handOver({ delivery, isStored }: Started, message: Message): Promise<Outcome> {
     const { isPulled, reportsLater, timeout } = optionsOf(this.integration.definition);
-    // A consumer is left at least half of its time.
-    if (isPulled)
-      return this.#consumers.offer(
-        { delivery, message },
-        delivery.dueAt - timeout / 2 - this.#tools.store.writes.now(),
-      );
+    // A run on record is left at least half of its time. Past its end, the guards would let another run beside it.
+    const patience = (): number =>
+      isStored ? delivery.dueAt - timeout / 2 - this.#tools.store.writes.now() : Infinity;
+    if (isPulled) return patience() > 0 ? this.#consumers.offer({ delivery, message }, patience()) : NOT_SENT;
     const sender = await (this.#sender ??= openSender(this.#tools, this.integration, this.#permit));
     const stillDown = this.#probesFirst(delivery.attempts) ? await sender.probe?.() : null;
     if (stillDown) return stillDown;
     if (reportsLater) message.callbackUrl = this.#tools.publicUrl + callbackPath(this.#tools.store.vault, delivery);
-    return this.#permit.isActive
-      ? sender.send(message)
-      : { kind: 'unavailable', status: null, message: 'Sluice stopped before it was sent.' };
+    return this.#permit.isActive && patience() > 0 ? sender.send(message) : NOT_SENT;
   }
 
   readonly #startAll = async (tx: Tx, taken: Taken[]): Promise<Start[]> => {

@@ -151,7 +151,8 @@ export class WriteQueue extends EventEmitter<{
 
   async #commit(jobs: Job[], isAlone: boolean): Promise<void> {
     if (jobs.length === 0) return;
-    const writing = { database: this.#database, replica: this.replica, onBegin: (tx: Tx) => this.#begin(tx) };
+    const askedAt = Date.now();
+    const writing = { database: this.#database, replica: this.replica, onBegin: (tx: Tx) => this.#begin(tx, askedAt) };
     const outcome = await transact(writing, jobs, isAlone);
     if ('error' in outcome) return this.#recover(jobs, isAlone, outcome);
     for (const [job, result] of outcome.results) job.resolve(result as never);
@@ -183,12 +184,13 @@ export class WriteQueue extends EventEmitter<{
     for (const job of jobs) job.reject(reason);
   }
 
-  #begin({ state, now }: Tx): void {
+  #begin({ state, now }: Tx, askedAt: number): void {
     if (state.keyCheck !== this.#state.keyCheck) throw new OtherSecretKey();
     // A reading that this process has not seen yet is another replica's, and so has only just been taken.
     const ran = state.clock.reading === this.#state.clock.reading ? performance.now() - this.#readAt : 0;
     state.clock = afterReading(state.clock, now, ran, state);
-    this.#skew = this.#database.shared ? now - Date.now() : 0;
+    // The database read its clock at some time since it was asked, so a stall in between says nothing new.
+    if (this.#database.shared) this.#skew = Math.min(Math.max(this.#skew, now - Date.now()), now - askedAt);
   }
 
   /** Keeps an error that stands for all writes, and returns what to throw. */

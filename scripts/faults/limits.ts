@@ -15,7 +15,9 @@ function* overruns(
   for (const run of runs) {
     window.push(run);
     while (run.at - window[0]!.at >= per) window.shift();
-    const sum = window.reduce((total, each) => total + amountOf(each), 0);
+    const sum = window
+      .filter(({ at, earliest = at }) => run.at - earliest < per)
+      .reduce((total, each) => total + amountOf(each), 0);
     if (sum > limit) yield `${run.messageId} of ${run.integration} made ${sum} in ${run.at - window[0]!.at} ms`;
   }
 }

@@ -41,6 +41,7 @@ function printFigures({ record, faults, takeovers, storedUnanswered, diskMethod 
     'lost answers': `${storedUnanswered} requests were stored, unanswered and sent again`,
     deliveries: `${made} made in ${record.arrivals.length} attempts, ${logged('DELIVERY_HELD')} held, ${repeated} repeated`,
     'runs of the group': `${record.arrivals.filter(({ integration }) => GROUP.members.includes(integration)).length}, with ${record.releases.length} releases by hand`,
+    'dated loosely': `${record.arrivals.filter(({ earliest }) => earliest).length} attempts, read after a stall of the clients`,
     activity: `${record.activity.length} entries, ${record.subscribers.length} subscribers`,
     'longest takeover': `${(Math.max(0, ...takeovers) / 1000).toFixed(1)} s of ${takeovers.length} measured`,
     'peak memory': `${Math.round(process.resourceUsage().maxRSS / 1024)} MB, for the clients and the checks`,

@@ -3,8 +3,8 @@ import { createServer, type ServerResponse } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { text } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
+import type { NoteArrival } from './arrivals.js';
 import type { Random } from './random.js';
-import type { Arrival } from './record.js';
 import { GROUP } from './workload.js';
 
 type Answer = 'accept' | 'fail' | 'reset' | 'hang';
@@ -27,7 +27,7 @@ function usualAnswer(random: Random): Answer {
 }
 
 /** The destination of every webhook. It mishandles one request in fifty, and all of them while `outage` is set. */
-export async function startReceiver(random: Random, arrivals: Arrival[]) {
+export async function startReceiver(random: Random, note: NoteArrival) {
   const server = createServer(async (request, response) => {
     const body = await text(request).catch(() => null);
     if (body === null) return;
@@ -37,14 +37,7 @@ export async function startReceiver(random: Random, arrivals: Arrival[]) {
     const integration = request.url!.slice(1);
     const cost = integration === 'fixer' ? random.pick([undefined, 0, 0.5, 1.5]) : undefined;
     if (cost !== undefined) response.setHeader('sluice-cost', cost);
-    arrivals.push({
-      integration,
-      messageId,
-      body,
-      at: Date.now(),
-      accepted: answer === 'accept',
-      cost,
-    });
+    note({ integration, messageId, body, accepted: answer === 'accept', cost });
     if (integration === 'plain' && answer === 'accept') receiver.plainTaken++;
     await work(integration);
     ANSWERS[answer](response);

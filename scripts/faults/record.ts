@@ -36,6 +36,8 @@ export interface Arrival {
   messageId: string;
   body: string;
   at: number;
+  /** Set when it was read after a stall of the clients: it came between this and `at`. */
+  earliest?: number;
   accepted: boolean;
   /** What the answer said that it cost. */
   cost?: number;

@@ -3,6 +3,7 @@ import { setMaxListeners } from 'node:events';
 import { appendFileSync, chmodSync, mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { datingInto } from './arrivals.js';
 import { Cluster } from './cluster.js';
 import { createDisk } from './disk.js';
 import { planFaults, type Fault, type Stage } from './faults.js';
@@ -128,7 +129,8 @@ export async function run(options: RunOptions): Promise<RunResult> {
       cleanUps.push(() => postgres?.stop('immediate'));
       await postgres.start();
     }
-    const receiver = await startReceiver(random.fork('receiver'), record.arrivals);
+    const noteArrival = datingInto(record.arrivals, signal);
+    const receiver = await startReceiver(random.fork('receiver'), noteArrival);
     cleanUps.push(receiver.close);
     const dataDir = join(folder, postgres ? 'data' : 'disk/data');
     const size = postgres ? 3 : 1;
@@ -147,7 +149,7 @@ export async function run(options: RunOptions): Promise<RunResult> {
     const { userErrors } = await cluster.graphql(APPLY, { yaml: JSON.stringify(configuration(receiver.url)) });
     if (userErrors.length > 0) throw new Error(`The configuration was refused: ${JSON.stringify(userErrors)}`);
     record.subscribers = startSubscribers(cluster, random.fork('subscribers'), signal);
-    for (const name of ['pulled', 'reviewer']) startConsumer(name, cluster, record.arrivals, random.fork(name), signal);
+    for (const name of ['pulled', 'reviewer']) startConsumer(name, cluster, noteArrival, random.fork(name), signal);
     const load = new Load(cluster, record, random.fork('load'), signal, options.events);
     const takeovers: number[] = [];
     const awaitTakeover = async (since: number): Promise<void> => {

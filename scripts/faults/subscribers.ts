@@ -1,10 +1,11 @@
 // Clients of the two subscriptions. Whenever a connection ends, they go on with another replica.
 import { setTimeout as sleep } from 'node:timers/promises';
 import { WebSocket } from 'ws';
+import type { NoteArrival } from './arrivals.js';
 import { AUTHORIZATION, type Cluster } from './cluster.js';
 import type { Random } from './random.js';
 import { work } from './receiver.js';
-import { shared, type Arrival, type Subscriber } from './record.js';
+import { shared, type Subscriber } from './record.js';
 
 const FOLLOW = `subscription ($after: String, $types: [ActivityType!], $condition: JSON) {
   activity(after: $after, types: $types, condition: $condition) { cursor type event { id } } }`;
@@ -82,7 +83,7 @@ export function startSubscribers(cluster: Cluster, random: Random, signal: Abort
 export function startConsumer(
   name: string,
   cluster: Cluster,
-  arrivals: Arrival[],
+  note: NoteArrival,
   random: Random,
   signal: AbortSignal,
 ): void {
@@ -90,7 +91,7 @@ export function startConsumer(
     operation: () => ({ query: PULL, variables: { name } }),
     onResult({ id, attempt, messageId, payload }, url) {
       const accepted = random.fraction() >= 0.01;
-      arrivals.push({ integration: name, messageId, body: JSON.stringify(payload), at: Date.now(), accepted });
+      note({ integration: name, messageId, body: JSON.stringify(payload), accepted });
       // An acknowledgement that never gets through shows as a delivery that stays pending.
       if (accepted)
         work(name)

@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { datingInto } from '../../scripts/faults/arrivals.js';
 import { check, countDeliveries } from '../../scripts/faults/checker.js';
 import type { RunRecord } from '../../scripts/faults/record.js';
 import { BUDGET, GROUP } from '../../scripts/faults/workload.js';
@@ -121,6 +122,10 @@ const DAMAGE: Record<string, Record<string, (record: any) => unknown>> = {
     'one estimate too many stands': (record) => addRuns(record, GROUP.spend.limit + 1, 1, null),
   },
   'no limit for an issue exceeded': {
+    'a stall of the clients is too short to explain it': (record) => {
+      addRuns(record, GROUP.perIssue.limit + 1, 1000, 'a');
+      record.arrivals.at(-1).earliest = 0;
+    },
     'an issue has one run too many': (record) => addRuns(record, GROUP.perIssue.limit + 1, 1000, 'a'),
     'one release is followed by two runs': (record) => {
       addRuns(record, GROUP.perIssue.limit + 1, 1000, 'a');
@@ -160,6 +165,22 @@ test('a repeat with the same id and body is counted, and is no violation', () =>
   record.arrivals.unshift({ ...record.arrivals[0]!, accepted: false });
   expect(broken(record)).toEqual([]);
   expect(countDeliveries(record)).toEqual({ made, repeated: 1 });
+});
+
+test('runs that were read together after a stall of the clients may have come apart', () => {
+  const record = soundRecord();
+  const ending = new AbortController();
+  const note = datingInto(record.arrivals, ending.signal);
+  const run = { integration: 'reviewer', messageId: 'run', body: '{"ref":"a"}', accepted: true };
+  note(run);
+  note(run);
+  expect(broken(record)).toContain('one run at a time on an issue');
+  record.arrivals.splice(-2);
+  Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 600);
+  note(run);
+  note(run);
+  ending.abort();
+  expect(broken(record)).not.toContain('one run at a time on an issue');
 });
 
 for (const [invariant, cases] of Object.entries(DAMAGE)) {

@@ -62,24 +62,27 @@ export async function catchUpTallies(services: Services): Promise<void> {
   for (let reached = talliedThrough; reached < lastActivity;) reached = await tallyBatch(services);
 }
 
-/** Counts new activity about a second after it is logged, so that many commits share one fold. */
+/**
+ * Counts new activity about a second after it is logged, so that many commits share one fold. A full batch is counted
+ * at once: a second's worth in a row would slow every commit of an event's way through.
+ */
 export function startTallying(services: Services): { stop(): Promise<void> } {
   const { writes } = services.store;
-  let due: { at: number; through: number } | null = null;
+  const uncounted = (): number => writes.state.lastActivity - writes.state.talliedThrough;
+  let dueAt: number | null = null;
 
   const worker = new Worker('tally', services.log, async () => {
-    if (due === null) return null;
-    if (due.at > performance.now()) return due.at - performance.now();
-    if (due.through === 0) due.through = writes.state.lastActivity;
-    if (writes.state.talliedThrough < due.through && (await tallyBatch(services)) < due.through) return 0;
-    due = null;
+    if (dueAt === null) return null;
+    if (dueAt > performance.now() && uncounted() < BATCH_ENTRIES) return dueAt - performance.now();
+    if (uncounted() > 0) await tallyBatch(services);
+    dueAt = null;
     schedule();
     return null;
   });
 
   function schedule(): void {
-    if (due !== null || writes.state.talliedThrough >= writes.state.lastActivity) return;
-    due = { at: performance.now() + SECOND, through: 0 };
+    if (uncounted() < (dueAt === null ? 1 : BATCH_ENTRIES)) return;
+    dueAt ??= performance.now() + SECOND;
     worker.wake();
   }
 

@@ -14,7 +14,7 @@ export const CONCURRENCY = Number(process.env.CONCURRENCY);
 export const EVENTS_EACH = Number(process.env.EVENTS_EACH);
 /** How many jobs a worker fetches at once. */
 export const FETCHED = EVENTS_EACH === 1 ? 500 : 2000;
-const receiver = new Pool(process.env.RECEIVER_URL!, { connections: CONCURRENCY });
+let receiver: Pool | undefined;
 const key = Buffer.from(process.env.SIGNING_KEY!.replace('whsec_', ''), 'base64');
 
 /** The workloads' filters, written by hand, which is the cheapest that a filter can be. */
@@ -34,6 +34,7 @@ export async function post(id: string, payload: Body | { events: Body[] }): Prom
     'webhook-timestamp': timestamp,
     'webhook-signature': `v1,${signature}`,
   };
+  receiver ??= new Pool(process.env.RECEIVER_URL!, { connections: CONCURRENCY });
   const response = await receiver.request({ method: 'POST', path: '/', headers, body });
   await response.body.dump();
   if (response.statusCode >= 300) throw new Error(`The receiver answered ${response.statusCode}.`);

@@ -1,6 +1,6 @@
 // Small events that come 100 to a request and leave 100 to a request, beside the faster job queue given the same
 // batches both ways, and beside Sluice itself with single events.
-import { fastest, startQueues } from '../support/queues.js';
+import { fastest, startFloors, startQueues } from '../support/queues.js';
 import { Receiver } from '../support/receiver.js';
 import { rateRow, type Row } from '../support/report.js';
 import { takeTurns, withLeadIn } from '../support/rounds.js';
@@ -21,8 +21,9 @@ export async function* batches(options: Options): AsyncGenerator<Row> {
     await receiver.connect(single.at(-1)!, SMALL);
   }
   const queues = await startQueues(receiver, SIZE);
+  const floors = await startFloors(options.databases, receiver, SIZE);
 
-  const results = await takeTurns(options, [...batched, ...single, ...queues], (server) => {
+  const results = await takeTurns(options, [...batched, ...single, ...queues, ...floors], (server) => {
     const [count, eventsEach] = single.includes(server as Sluice) ? [10_000, 1] : [30_000, SIZE];
     const next = SMALL.events(options.seed);
     return withLeadIn(count * (options.quick ? 0.4 : 1), (length) =>
@@ -33,5 +34,6 @@ export async function* batches(options: Options): AsyncGenerator<Row> {
     const work = `HTTP in to HTTP out in batches of ${SIZE}, ${SMALL.label}, ${sluice.name}`;
     yield rateRow(work, results.get(sluice)!, ...fastest(queues, results), 2);
     yield rateRow(work, results.get(sluice)!, 'Sluice with single events', results.get(single[index]!)!, 5);
+    yield rateRow(`${work}, storing the least`, results.get(floors[index]!)!, ...fastest(queues, results));
   }
 }

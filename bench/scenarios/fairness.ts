@@ -15,7 +15,7 @@ import { batchOf, SMALL, type BenchEvent } from '../support/workloads.js';
 const QUIET = 'quiet';
 const QUIET_RATE = 100;
 /** It ends by itself, so that a server which starves the quiet source still gets a figure. */
-const FLOOD = { connections: 64, eventsEach: 500, longest: 15_000 };
+const FLOOD = { connections: 64, eventsEach: 500, longest: 30_000 };
 
 /** The first second only warms up. */
 async function p99(pool: Connection[], receiver: Receiver, next: () => BenchEvent, seconds: number): Promise<number> {
@@ -55,7 +55,7 @@ async function duringFlood<T>({ url }: Sluice, seed: number, work: () => Promise
 }
 
 export async function* fairness(options: Options): AsyncGenerator<Row> {
-  const seconds = options.quick ? 3 : 6;
+  const seconds = options.quick ? 3 : 15;
   for (const database of options.databases) {
     const sluice = await startSluice('fairness', options, database);
     await (await new Receiver().start()).connect(sluice, SMALL);

@@ -1,19 +1,46 @@
-// The two PostgreSQL job queues that do Sluice's job beside it. peers/ has their set-up.
+// The two PostgreSQL job queues that do Sluice's job beside it, and the bounds on that job. peers/ has their set-up.
+import { scratchFolder } from './cleanup.js';
 import { startPostgres } from './postgres.js';
 import { startPeer, type Server } from './processes.js';
 import { CONCURRENCY, SIGNING_KEY, type Receiver } from './receiver.js';
 import { medianOf } from './report.js';
 import type { Rates } from './rounds.js';
-import { TOKEN } from './sluice.js';
+import { TOKEN, type Database } from './sluice.js';
 
 const QUEUES = { 'pg-boss': 'pgBoss.ts', 'graphile-worker': 'graphileWorker.ts' };
 
-function settingsFor({ url }: Receiver, eventsEach: number): Record<string, string> {
-  return { TOKEN, SIGNING_KEY, RECEIVER_URL: url, CONCURRENCY: String(CONCURRENCY), EVENTS_EACH: String(eventsEach) };
+function settingsFor(receiver: Receiver | null, eventsEach: number): Record<string, string> {
+  return {
+    TOKEN,
+    SIGNING_KEY,
+    RECEIVER_URL: receiver?.url ?? '',
+    CONCURRENCY: String(CONCURRENCY),
+    EVENTS_EACH: String(eventsEach),
+  };
 }
 
 export function startWithoutQueue(receiver: Receiver): Promise<Server> {
   return startPeer('The same job, storing nothing', 'noStorage.ts', settingsFor(receiver, 1));
+}
+
+/** One for each database, in their order. With no receiver they stop at the verdict. */
+export async function startFloors(
+  databases: readonly Database[],
+  receiver: Receiver | null,
+  eventsEach = 1,
+): Promise<Server[]> {
+  const servers: Server[] = [];
+  for (const database of databases) {
+    const postgres = database === 'PostgreSQL' ? await startPostgres() : null;
+    const settings = {
+      ...settingsFor(receiver, eventsEach),
+      FOLDER: scratchFolder(),
+      DATABASE_URL: postgres?.url ?? '',
+    };
+    const peer = await startPeer('The same job, storing the least', 'leastStorage.ts', settings);
+    servers.push({ ...peer, pids: postgres ? [...peer.pids, postgres.pid] : peer.pids });
+  }
+  return servers;
 }
 
 /** Each with a database of its own. They post `eventsEach` events in a request. */

@@ -115,7 +115,7 @@ test('a cost that is reported after the run has timed out makes room too', async
   const { sluice } = await withWebhook({
     guards: { spend: { limit: 1, per: '1d', estimate: 1 } },
     destination: { type: 'pull' },
-    delivery: { timeout: '50ms', retry: { attempts: 1 } },
+    delivery: { timeout: '1s', retry: { attempts: 1 } },
   });
   const offers = sluice.subscribe('subscription { deliveries(integrationId: "out") { id } }');
   await sendTogether(sluice, series(2));

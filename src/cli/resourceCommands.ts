@@ -4,6 +4,14 @@ import { ROLES } from '../model/access.js';
 import { STATES_BY_STATUS } from '../model/delivery.js';
 import { jsonObject, lazily, listOption, reporting, time, wholeNumber } from './options.js';
 
+function withSettings(command: Command): Command {
+  return command
+    .option('--signing-secret <name>', 'the stored secret that webhooks are signed with')
+    .option('--secret-name <name>', "the stored secret that holds the service's credential")
+    .option('--poll-interval <seconds>', 'the time between polls; 0 never polls on a timer', wholeNumber(0))
+    .option('--expect-every <duration>', 'after this long with no event, an activity source says that it is silent');
+}
+
 function addSources(group: Command): void {
   const run = lazily(() => import('./commands/sources.js'));
   const type = new Option('--type <type>', 'where events come from').makeOptionMandatory();
@@ -14,21 +22,19 @@ function addSources(group: Command): void {
     type.choices(SOURCE_KINDS.map(({ name }) => name));
   });
   reporting(group, 'list', 'list sources').action(run('listSources'));
-  reporting(group, 'add <name>', 'create a source with the default rules')
-    .addOption(type)
+  withSettings(reporting(group, 'add <name>', 'create a source with the default rules').addOption(type))
     .option('--provider <name>', 'HTTP: the service whose webhooks it takes, such as stripe or gitlab')
-    .option('--signing-secret <name>', 'the stored secret that webhooks are signed with')
     .option('--owner <owner>', 'GitHub: the user or organisation to poll')
     .addOption(listOption('--repo <names>', "GitHub: these repositories, and not all of the owner's"))
     .option('--base-url <url>', 'the Jira site, or the API address of a GitHub Enterprise Server')
     .option('--project <key>', 'Jira: the project to poll')
     .addOption(new Option('--deployment <kind>', 'Jira: how it is hosted').choices(['cloud', 'data-center']))
     .option('--configuration <json>', "any kind's settings, such as a broker's", jsonObject)
-    .option('--secret-name <name>', "the stored secret that holds the service's credential")
-    .option('--poll-interval <seconds>', 'the time between polls; 0 never polls on a timer', wholeNumber(0))
-    .option('--expect-every <duration>', 'after this long with no event, an activity source says that it is silent')
     .option('--since <date>', 'where polling starts: a date, an ISO time, or an age such as 7d', time)
     .action(run('addSource'));
+  withSettings(reporting(group, 'update <name>', 'change these settings, and keep the rest')).action(
+    run('updateSource'),
+  );
   reporting(group, 'show <name>', "show a source's settings and rules").action(run('showSource'));
   reporting(group, 'poll <name>', 'poll now, and wait for the result').action(run('pollSource'));
   reporting(group, 'enable <name>', 'let a source take events again').action(run('enableSource'));

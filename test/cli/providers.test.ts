@@ -15,3 +15,33 @@ test("sources add makes a provider's source, with a stored secret or with one of
   expect((await deliver(sluice, 'stripe', webhookOf('stripe'))).status).toBe(200);
   expect((await deliver(sluice, 'gitea', webhookOf('gitea', { secret }))).status).toBe(200);
 });
+
+test('a source can be given its secret afterwards, as a sender that first wants the address requires', async () => {
+  const { sluice, cli } = await setUp();
+  const added = await cli.run(
+    'sources',
+    'add',
+    'billing',
+    '--type',
+    'http',
+    '--provider',
+    'stripe',
+    '--expect-every',
+    '1d',
+  );
+  expect(added.stderr).toContain('sluice sources update billing --signing-secret NAME');
+  const update = (...options) => cli.run('sources', 'update', 'billing', ...options);
+  expect(await update()).toMatchObject({ code: 2, stderr: expect.stringContaining('Name a setting') });
+  expect(await update('--signing-secret', 'stripe-key')).toMatchObject({
+    code: 1,
+    stderr: expect.stringContaining('stripe-key'),
+  });
+  await sluice.setSecret('stripe-key', SECRET);
+  expect((await deliver(sluice, 'billing', webhookOf('stripe'))).status).toBe(401);
+  expect(await update('--signing-secret', 'stripe-key')).toMatchObject({ code: 0 });
+  expect((await deliver(sluice, 'billing', webhookOf('stripe'))).status).toBe(200);
+  expect(await cli.json('sources', 'show', 'billing')).toMatchObject({
+    expectEvery: '1d',
+    configuration: { provider: 'stripe' },
+  });
+});

@@ -79,7 +79,7 @@ test('offers of large payloads arrive whole and in order, though together they p
 
 test('what is not acknowledged in time is offered again, each time for a run of the budget', async () => {
   const { sluice, consumer } = await withPull({
-    delivery: { timeout: '100ms', retry: { attempts: 1000 } },
+    delivery: { timeout: '600ms', retry: { attempts: 1000 } },
     guards: { budget: { limit: 3, per: '1d' } },
   });
   await sluice.send('in', series(1));

@@ -7,6 +7,7 @@ import {
   RotateWebhookSecretDocument,
   SourceDocument,
   SourcesDocument,
+  UpdateSourceDocument,
   type SourceStateFragment,
   type SourceType,
   type SourceWithSecretFragment,
@@ -15,24 +16,27 @@ import { SOURCE_KINDS } from '../../kinds/sources/index.js';
 import { enumName } from '../../model/enums.js';
 import { stringifyJson } from '../../model/json/json.js';
 import { accepted, Api, found } from '../client/api.js';
-import { EXIT } from '../failure.js';
+import { EXIT, Failure } from '../failure.js';
 import { counted, inWords, moment, note, print, report, showProgress, type JsonOption } from '../terminal/output.js';
 import { ruleCells } from '../terminal/ruleCells.js';
 import { printFields, printTable } from '../terminal/table.js';
 
-interface AddOptions extends JsonOption {
+interface Settings extends JsonOption {
+  signingSecret?: string;
+  secretName?: string;
+  pollInterval?: number;
+  expectEvery?: string;
+}
+
+interface AddOptions extends Settings {
   type: string;
   configuration?: object;
   provider?: string;
-  signingSecret?: string;
   owner?: string;
   repo?: string[];
   baseUrl?: string;
   project?: string;
   deployment?: string;
-  secretName?: string;
-  pollInterval?: number;
-  expectEvery?: string;
   since?: string;
 }
 
@@ -102,7 +106,9 @@ function reportSecret(result: SourceWithSecretFragment, options: JsonOption): vo
     if (webhookSecret) note('This is the only time that the secret is shown.');
     if (eventSource?.sender) note(eventSource.sender.advice);
     if (eventSource?.sender?.givesSecret && !eventSource.signingSecret)
-      note('Store that secret with `sluice secrets set`, and name it as the signingSecret of this source.');
+      note(
+        `Store that secret with \`sluice secrets set NAME\`, then run \`sluice sources update ${eventSource.name} --signing-secret NAME\`.`,
+      );
   });
 }
 
@@ -113,6 +119,17 @@ export async function addSource(name: string, options: AddOptions): Promise<void
   const sourceType = enumName(options.type) as SourceType;
   const input = { name, sourceType, configuration, secretName, signingSecret, pollInterval, since, expectEvery };
   reportSecret(await new Api().run(CreateSourceDocument, { input }), options);
+}
+
+export async function updateSource(name: string, options: Settings): Promise<void> {
+  const { secretName, signingSecret, pollInterval, expectEvery } = options;
+  const changes = { secretName, signingSecret, pollInterval, expectEvery };
+  if (Object.values(changes).every((value) => value === undefined))
+    throw new Failure(EXIT.usage, 'Name a setting to change. `sluice sources update --help` lists them.');
+  const { eventSource } = accepted(
+    await new Api().run(UpdateSourceDocument, { input: { sourceId: name, ...changes } }),
+  );
+  report(options, eventSource, () => print(`Updated ${name}.`));
 }
 
 export async function rotateSecret(name: string, options: JsonOption & { keepPrevious?: boolean }): Promise<void> {

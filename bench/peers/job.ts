@@ -24,8 +24,8 @@ export function isWanted({ sender, issue, traits, properties }: Body): boolean {
 }
 
 /** POSTs over a keep-alive pool, signed as Standard Webhooks specifies. */
-export async function post(id: string, payload: Body | { events: Body[] }): Promise<void> {
-  const body = Buffer.from(JSON.stringify(payload));
+export async function post(id: string, payload: Body | { events: Body[] } | string): Promise<void> {
+  const body = Buffer.from(typeof payload === 'string' ? payload : JSON.stringify(payload));
   const timestamp = String(Math.floor(Date.now() / 1000));
   const signature = createHmac('sha256', key).update(`${id}.${timestamp}.`).update(body).digest('base64');
   const headers = {

@@ -1,6 +1,6 @@
 // The floor under Sluice's promises, written by hand for these workloads: a row for each event, a key by which a repeat
-// is known, and a log of verdicts and deliveries, all in shared commits. It has no index for history, keeps no order,
-// never retries and does not compress. With no RECEIVER_URL it stops at the verdict.
+// is known, and a log of verdicts and deliveries, all in shared commits. It has no index for history, keeps no order
+// and never retries. Only PostgreSQL compresses for it. With no RECEIVER_URL it stops at the verdict.
 import { hash } from 'node:crypto';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
@@ -68,26 +68,29 @@ function openCommit(): Commit {
   return commit;
 }
 
-async function deliver(calls: Call[]): Promise<void> {
-  const id = calls[0]!.sequence;
-  await post(String(id), EVENTS_EACH === 1 ? calls[0]! : { events: calls });
+async function deliver(rows: Row[]): Promise<void> {
+  const [id, text] = rows[0]!;
+  await post(String(id), EVENTS_EACH === 1 ? text : `{"events":[${rows.map((row) => row[1]).join()}]}`);
   openCommit().log.push([++lastEntry, `delivered ${id}`]);
 }
 
-const owed: Call[] = [];
+const owed: Row[] = [];
 const flush = setTimeout(() => owed.length > 0 && void deliver(owed.splice(0)), 100);
 
 serveIntake<Call | Call[]>(async (body, text) => {
-  const calls = [body].flat();
   const { events, keys, log } = openCommit();
-  for (const call of calls) {
-    events.push([++lastEvent, call === body ? text : JSON.stringify(call)]);
+  const wanted: Row[] = [];
+  for (const call of [body].flat()) {
+    const row: Row = [++lastEvent, call === body ? text : JSON.stringify(call)];
+    const isAllowed = isWanted(call);
+    events.push(row);
     keys.push([lastEvent, hash('sha256', String(call.sequence), 'base64').slice(0, 16)]);
-    log.push([++lastEntry, `${isWanted(call) ? 'allowed' : 'blocked'} ${lastEvent}`]);
+    log.push([++lastEntry, `${isAllowed ? 'allowed' : 'blocked'} ${lastEvent}`]);
+    if (isAllowed) wanted.push(row);
   }
   await committed;
   if (!RECEIVER_URL) return;
-  owed.push(...calls.filter(isWanted));
+  owed.push(...wanted);
   while (owed.length >= EVENTS_EACH) void deliver(owed.splice(0, EVENTS_EACH));
   flush.refresh();
 });

@@ -1,6 +1,6 @@
 // Each check yields one line for each violation of its invariant.
 import { isDeepStrictEqual } from 'node:util';
-import { budgetsKept, oneAtATime, perIssueKept, spendKept } from './limits.js';
+import { budgetsKept, mostRunsDated, oneAtATime, perIssueKept, spendKept } from './limits.js';
 import type { Arrival, Entry, RunRecord } from './record.js';
 import { INTEGRATIONS, type Happening } from './workload.js';
 
@@ -169,6 +169,7 @@ const CHECKS: Record<string, Check> = {
   'no spending limit exceeded': spendKept,
   'no limit for an issue exceeded': perIssueKept,
   'one run at a time on an issue': oneAtATime,
+  'most runs dated exactly': mostRunsDated,
   'no gap or repeat for a subscriber': noGapOrRepeat,
   'events taken while a replica is frozen': ({ freezes }) =>
     freezes.flatMap((isPassed, index) =>

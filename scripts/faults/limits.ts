@@ -27,6 +27,13 @@ function* byIssue(runs: Arrival[]): Generator<Arrival[]> {
   for (const issue of new Set(issues)) yield runs.filter((_, index) => issues[index] === issue);
 }
 
+/** Otherwise the checks of the guards would pass for want of evidence. */
+export function* mostRunsDated(record: RunRecord): Generator<string> {
+  const runs = runsOf(record, ['budgeted', ...GROUP.members]);
+  const loose = runs.filter(({ earliest }) => earliest !== undefined).length;
+  if (loose > runs.length / 5) yield `${loose} of ${runs.length} guarded runs were read after a stall of the clients`;
+}
+
 export function* budgetsKept(record: RunRecord): Generator<string> {
   yield* overruns(runsOf(record, ['budgeted']), BUDGET);
   yield* overruns(runsOf(record), GROUP.budget);

@@ -136,6 +136,9 @@ const DAMAGE: Record<string, Record<string, (record: any) => unknown>> = {
   'one run at a time on an issue': {
     "a member starts during the other's run": (record) => addRuns(record, 2, GROUP.work - 1, 'a'),
   },
+  'most runs dated exactly': {
+    'the clients stall again and again': ({ arrivals }) => arrivals.forEach((each) => (each.earliest = each.at - 1000)),
+  },
   'no gap or repeat for a subscriber': {
     'an entry is skipped': ({ subscribers }) => subscribers[0].received.splice(2, 1),
     'the last entry never comes': ({ subscribers }) => subscribers[1].received.pop(),

@@ -41,7 +41,7 @@ const NO_BODY: Outcome = { kind: 'rejected', status: null, message: 'Its event i
 const NOT_SENT: Outcome = {
   kind: 'unavailable',
   status: null,
-  message: 'Sluice stopped or stalled before it was sent.',
+  message: 'Sluice stopped, or could not send it within half of its timeout.',
 };
 
 /** A success in time ends a delivery whatever has been done to it meanwhile. A batch that fails may have to be split. */

@@ -21,7 +21,7 @@ const ONCE = [
   'test/insight/{evaluate,requests}.test.ts',
   'test/polling/{dryRun,jiraRequests,teams}.test.ts',
   'test/operations/*Limits.test.ts',
-  'test/store/checkpoints.test.ts',
+  'test/store/sqliteLog.test.ts',
   'test/pipeline/devices.test.ts',
 ];
 const POSTGRESQL_ONLY = ['test/replicas/**/*.test.ts'];

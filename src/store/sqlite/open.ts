@@ -5,7 +5,6 @@ import { InputError } from '../../model/errors.js';
 import type { Database, Transaction } from '../database.js';
 import { CREATE_HISTORY, pendingMigrations, READ_HISTORY, type AppliedMigration } from '../migrations.js';
 import type { StateRow } from '../tables/state.js';
-import { CHECKPOINT_IN_COMMIT, Checkpoints } from './checkpoints.js';
 import { SqliteSql } from './sql.js';
 
 export const SQLITE_FILE = 'sluice.db';
@@ -47,7 +46,9 @@ function openWriter(path: string): Sqlite.Database {
   const connection = new Sqlite(path);
   try {
     // Small pages, because each event changes one in each index that is not in the order of arrival.
-    connection.exec(`PRAGMA page_size = 4096; PRAGMA journal_mode = WAL; ${DURABLE}; ${CHECKPOINT_IN_COMMIT}`);
+    connection.exec(`PRAGMA page_size = 4096; PRAGMA journal_mode = WAL; ${DURABLE}`);
+    // A long log is cheaper, because a page that was written many times is moved into the database once.
+    connection.exec('PRAGMA wal_autocheckpoint = 7500');
     connection.exec('PRAGMA journal_size_limit = 67108864; PRAGMA temp_store = MEMORY');
     migrate(connection);
     return connection;
@@ -75,7 +76,6 @@ export function openSqlite(folder: string): Database {
   // Each commit empties a reader's cache, so a large one would only hold memory.
   const reading = new Sqlite(path, { readonly: true }).exec('PRAGMA cache_size = -2000');
   const writer = new SqliteSql(writing);
-  const checkpoints = new Checkpoints(writing, DURABLE);
   const begin = writing.prepare('BEGIN IMMEDIATE');
   const commit = writing.prepare('COMMIT');
   const readState = writing.prepare('SELECT * FROM "State"');
@@ -88,7 +88,6 @@ export function openSqlite(folder: string): Database {
     shared: false,
     sql: new SqliteSql(reading),
     async begin(): Promise<Transaction> {
-      checkpoints.startIfDue();
       begin.run();
       writer.wrote = false;
       try {
@@ -109,7 +108,6 @@ export function openSqlite(folder: string): Database {
     },
     listen() {},
     async close() {
-      await checkpoints.close();
       for (const connection of [reading, writing, lock]) connection.close();
     },
   };

@@ -8,7 +8,7 @@ import { configOf, expectStatuses, QUICK_RETRY, withWebhook } from './setUp.js';
 const standStill = (time) => Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, time);
 
 /** Stalls once, in the first call of the method that `isMoment` picks. */
-function stallIn(owner, method, time, isMoment = (..._: any[]) => true) {
+function stallIn(owner, method, time, isMoment: (...given: any[]) => boolean = () => true) {
   const real = owner.prototype[method];
   const spy = vi.spyOn(owner.prototype, method).mockImplementation(function (this: unknown, ...given) {
     if (isMoment(...given)) {

@@ -130,3 +130,17 @@ test('events that reach two replicas at once are each stored once, and no trait 
   await expect.poll(() => follower.received.map(({ cursor }) => Number(cursor) - 1)).toEqual(upTo(121));
   await expectDense(await connectTo(environment));
 });
+
+test('no commit scans State, which a long backup leaves full of dead copies of its row', async () => {
+  const { one, other } = await openPair();
+  const scansSoFar = async ({ sql }) =>
+    (await sql.all(`SELECT pg_stat_get_xact_numscans('"State"'::regclass) AS scans`))[0].scans;
+  const log = async (tx) => (tx.log({ type: 'DESTINATION_DOWN' }), scansSoFar(tx));
+  // The count starts anew only now and then, so it also holds the scans of the commits before.
+  const scans: number[] = [];
+  for (const access of ['free', 'shared', 'exclusive', 'free'] as const)
+    scans.push(await one.writes.run(log, 0, access));
+  await other.writes.run(async ({ state }) => delete state.leases.replicas[one.writes.replica]);
+  scans.push(await other.writes.run(log));
+  expect(scans).toEqual([0, 0, 0, 0, 0]);
+});

@@ -3,7 +3,7 @@
 // tells it what numbers it will have if those before it succeed. It writes its rows while they write theirs. Only then
 // does it wait for its turn, and move State on. The functions are in the migration `parallel_writes`.
 import type { Parallel, Parameter } from '../database.js';
-import { COUNTERS, STATE_COLUMNS, type StateRow } from '../tables/state.js';
+import { COUNTERS, IS_STATE, STATE_COLUMNS, type StateRow } from '../tables/state.js';
 import { NUMBERED } from '../write/numbers.js';
 import type { PostgresWriter } from './sql.js';
 
@@ -21,7 +21,7 @@ const OTHERS = COUNTERS.filter((name) => !(NUMBERED as readonly string[]).includ
 const MOVE_STATE = `UPDATE "State" SET commits = commits + 1,
     ${[...NUMBERED, ...OTHERS].map((name) => `"${name}" = "${name}" + ?`).join(', ')},
     leases = sluice_patch(leases, ?), clock = CASE WHEN clock = ? THEN ? ELSE clock END
-  WHERE sluice_expect("configVersion" = ? AND clock = coalesce(?, clock)
+  WHERE ${IS_STATE} AND sluice_expect("configVersion" = ? AND clock = coalesce(?, clock)
     AND ${OTHERS.map((name) => `"${name}" = coalesce(?, "${name}")`).join(' AND ')})
   RETURNING ${STATE_COLUMNS}`;
 

@@ -1,16 +1,16 @@
 import pg from 'pg';
 import type { Hold, Transaction } from '../database.js';
-import { STATE_COLUMNS, type StateRow } from '../tables/state.js';
+import { IS_STATE, STATE_COLUMNS, type StateRow } from '../tables/state.js';
 import type { Connections, StallWatch } from './connections.js';
 import { NOW, parallelOn } from './parallel.js';
 import { PostgresWriter } from './sql.js';
 
 const WORK_LOCK = `'"State"'::regclass::oid::int, 0`;
-const READ_STATE = `SELECT ${STATE_COLUMNS}, ${NOW} FROM "State"`;
+const READ_STATE = `SELECT ${STATE_COLUMNS}, ${NOW} FROM "State" WHERE ${IS_STATE}`;
 /** The lock comes before the row's, which is the order in which other transactions take them. */
-const LOCK_STATE = `SELECT ${STATE_COLUMNS}, pg_advisory_xact_lock(${WORK_LOCK}), ${NOW} FROM "State" FOR UPDATE`;
+const LOCK_STATE = `SELECT ${STATE_COLUMNS}, pg_advisory_xact_lock(${WORK_LOCK}), ${NOW} FROM "State" WHERE ${IS_STATE} FOR UPDATE`;
 /** Other locks are taken in no one order, and others may wait behind this transaction, so it soon gives up on those. */
-const IMPATIENT = `set_config('lock_timeout', '100', true) FROM "State"`;
+const IMPATIENT = `set_config('lock_timeout', '100', true) FROM "State" WHERE ${IS_STATE}`;
 /** Naming the table makes each wait for a migration, before it grows impatient. */
 const TAKE: Record<Exclude<Hold, 'everything'>, string> = {
   nothing: `SELECT ${IMPATIENT}`,

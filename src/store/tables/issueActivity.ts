@@ -2,6 +2,7 @@
 // listed by issue a moment later, together with the tallies, and the few since then are read from the log.
 import type { Reader, Writer } from '../database.js';
 import { Where, type Range } from '../select.js';
+import { IS_STATE } from './state.js';
 
 const OF_ISSUES = `SELECT e."issueRef", a.id FROM "Activity" AS a CROSS JOIN "Event" AS e
   WHERE e.id = a."eventId" AND e."issueRef" || '' IS NOT NULL`;
@@ -27,7 +28,8 @@ export function pageOfIssue<Row>(
   const listed = matching('i.id').and('i.id > ?', above).and('i."issueRef" = ?', issueRef);
   const recent = matching('a.id')
     .and(
-      'a.id > (SELECT CASE WHEN "talliedThrough" > n THEN "talliedThrough" ELSE n END FROM "State", (SELECT CAST(? AS BIGINT) AS n) AS given)',
+      `a.id > (SELECT CASE WHEN "talliedThrough" > n THEN "talliedThrough" ELSE n END
+         FROM "State", (SELECT CAST(? AS BIGINT) AS n) AS given WHERE ${IS_STATE})`,
       above ?? 0,
     )
     .and('(SELECT "issueRef" FROM "Event" WHERE id = a."eventId") = ?', issueRef);

@@ -57,6 +57,12 @@ export type StateRow = Omit<State, 'leases' | 'clock'> & { leases: string; clock
 export const STATE_COLUMNS = `format, installation, "keyCheck", commits, "lastEvent", "lastActivity", "lastPosition",
   "lastResource", "configVersion", "accessVersion", "talliedThrough", "prunedThrough", leases, clock`;
 
+/**
+ * Finds the one row by its key. PostgreSQL leaves a dead copy at each commit, and while a backup holds on to those the
+ * table grows for good, so a scan of it would slow every later commit.
+ */
+export const IS_STATE = 'format > 0';
+
 /** Makes the row that the write queue needs, unless another replica has just done so. */
 export async function createState(database: Database, keyCheck: string): Promise<void> {
   const shards = Array.from({ length: SHARDS }, (): Shard => ({ holder: null, term: 0, decidedThrough: 0 }));
@@ -85,7 +91,7 @@ export function shardIn(state: State, shard: number): Shard {
 }
 
 export async function readState(sql: Reader): Promise<State | null> {
-  const [row] = await sql.all<StateRow>(`SELECT ${STATE_COLUMNS} FROM "State"`);
+  const [row] = await sql.all<StateRow>(`SELECT ${STATE_COLUMNS} FROM "State" WHERE ${IS_STATE}`);
   return row ? stateFrom(row) : null;
 }
 

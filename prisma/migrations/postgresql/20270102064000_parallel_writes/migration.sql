@@ -1,5 +1,8 @@
 -- What lets replicas write side by side. src/store/postgres/parallel.ts calls these, and says how they fit together.
 
+-- Dead copies of the row are then cleared from its page before that fills, so each commit finds room there.
+ALTER TABLE "State" SET (fillfactor = 10);
+
 -- Where State's counters will stand once the commits under way have ended, and the last of those commits. They are only
 -- a forecast, which every commit checks against State, so any role may change them.
 CREATE SEQUENCE "ForecastEvent" MINVALUE 0;
@@ -28,7 +31,7 @@ BEGIN
         PERFORM pg_advisory_xact_lock(line, -1);
         SELECT last_value INTO ahead FROM "ForecastWriter";
         IF pg_try_advisory_xact_lock_shared(line, ahead) THEN
-            SELECT ARRAY["lastEvent", "lastActivity", "lastPosition", 0] INTO numbers FROM "State";
+            SELECT ARRAY["lastEvent", "lastActivity", "lastPosition", 0] INTO numbers FROM "State" WHERE format > 0;
         ELSE
             SELECT ARRAY[e.last_value, a.last_value, p.last_value, ahead] INTO numbers
             FROM "ForecastEvent" AS e, "ForecastActivity" AS a, "ForecastPosition" AS p;
@@ -49,7 +52,7 @@ DECLARE
 BEGIN
     PERFORM set_config('lock_timeout', '0', true);
     PERFORM pg_advisory_xact_lock_shared('"ForecastWriter"'::regclass::oid::int, numbers[4]::int);
-    SELECT ARRAY["lastEvent", "lastActivity", "lastPosition"] INTO reached FROM "State" FOR UPDATE;
+    SELECT ARRAY["lastEvent", "lastActivity", "lastPosition"] INTO reached FROM "State" WHERE format > 0 FOR UPDATE;
     IF reached <> numbers[1:3] THEN
         -- Every commit in the line is wrong by as much, so the next starts a new line.
         PERFORM setval('"ForecastWriter"', 0);

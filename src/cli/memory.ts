@@ -6,4 +6,6 @@ export function conserveMemory(heapGrowthPercent = 100): void {
   setFlagsFromString(`--heap-growing-percent=${heapGrowthPercent}`);
   // V8 takes the lists of a batch for long-lived and puts them in the old heap, where they hold on to their contents.
   setFlagsFromString('--no-allocation-site-pretenuring');
+  // Little outlives a request, so to wake other threads for it costs more CPU than they save.
+  setFlagsFromString('--no-parallel-scavenge');
 }

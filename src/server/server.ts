@@ -7,6 +7,7 @@ import { Streams } from '../graphql/support/streams.js';
 import { compileNetworks } from '../network/addressPolicy.js';
 import { createOutbound } from '../network/outbound.js';
 import { startPipeline } from '../pipeline/pipeline.js';
+import { startListing } from '../pipeline/upkeep/lister.js';
 import { startPruning } from '../pipeline/upkeep/prune.js';
 import { startTallying } from '../pipeline/upkeep/tally.js';
 import { startUpkeep } from '../pipeline/upkeep/upkeep.js';
@@ -89,7 +90,7 @@ export async function startServer(settings: Settings, log: Logger = createLog(se
     for (const waiting of early.splice(0)) router(...waiting);
     // Such as running out of file descriptors, which costs only the connection that was arriving.
     http.on('error', (error) => log.error({ error }, 'A connection could not be accepted'));
-    const chores = [startTallying(app), startUpkeep(app)];
+    const chores = [startTallying(app), startListing(app), startUpkeep(app)];
     if (settings.retentionDays) chores.push(startPruning(app, app.leases, settings.retentionDays));
     log.info({ url, database: store.shared ? 'postgresql' : 'sqlite' }, 'Listening');
 

@@ -8,7 +8,8 @@ async function visitedInSqlite({ environment }, read) {
   const sqlite = new Sqlite(join(environment.SLUICE_DATA_DIR, 'sluice.db'));
   let rows = 0;
   sqlite.function('visit', (_id) => ++rows);
-  for (const [table, column] of Object.entries({ Event: 'id', Activity: 'id', Delivery: 'id', Word: 'block' }))
+  const columns = { Event: 'id', Activity: 'id', Delivery: 'id', Word: 'block', Listing: 'block' };
+  for (const [table, column] of Object.entries(columns))
     sqlite.exec(`CREATE TEMP VIEW "${table}" AS SELECT * FROM main."${table}" WHERE visit(${column})`);
   await read(new SqliteSql(sqlite));
   sqlite.close();

@@ -10,6 +10,7 @@ import { indexWords } from '../../src/pipeline/upkeep/wordIndexer.js';
 import { BLOCK, firstUnindexed } from '../../src/store/tables/words.js';
 import { askToForget, erased, placesInBackup } from '../support/erasure.js';
 import { startSluice } from '../support/server.js';
+import { listed } from './listed.js';
 import { visited } from './visited.js';
 
 const run = ({ app }, statement) => app.store.writes.run(({ sql }) => sql.run(statement));
@@ -60,7 +61,6 @@ test('a search by reference or by a rare word reads a few blocks, whatever the h
       SELECT n, 1, 'a', CASE WHEN n = 42 THEN 'acme/api#42' ELSE 'acme/api#420' END,
         CASE WHEN n = 7 THEN 'Common zeppelin' ELSE 'Common' END, 0, 0, 0, 0, 2, '{}' FROM numbers`);
     await sql.run('INSERT INTO "Activity" (id, type, at, "eventId", replay) SELECT id, 0, 0, id, 0 FROM "Event"');
-    await sql.run('INSERT INTO "IssueActivity" ("issueRef", id) SELECT "issueRef", id FROM "Event"');
     Object.assign(state, { lastEvent: last, lastActivity: last, talliedThrough: last });
     for (const shard of state.leases.shards) shard.decidedThrough = last;
   });
@@ -68,6 +68,7 @@ test('a search by reference or by a rare word reads a few blocks, whatever the h
   // The first search does without the index, and has it made.
   expect(await search(sluice, 'zeppelin')).toEqual([7]);
   await expect.poll(() => firstUnindexed(sluice.app.store.sql, 'Activity')).toBe(12 * BLOCK);
+  await listed(sluice);
   for (const [text, ids] of Object.entries(searches)) {
     const read = async (sql) => expect(await search(sluice, text, sql)).toEqual(ids);
     expect.soft(await visited(sluice, read), text).toBeLessThan(4 * BLOCK);

@@ -2,7 +2,6 @@
 import { Worker } from '../../lib/worker.js';
 import { SECOND } from '../../model/duration.js';
 import { endOfStretch } from '../../store/tables/activity.js';
-import { listByIssue } from '../../store/tables/issueActivity.js';
 import { readState } from '../../store/tables/state.js';
 import { addTallies } from '../../store/tables/tallies.js';
 import type { Catalog } from '../catalog/catalog.js';
@@ -44,10 +43,7 @@ async function tallyBatch({ store, catalog }: Services): Promise<number> {
       ]);
       const reached = stored?.talliedThrough ?? above;
       if (reached !== above || through === above) return reached;
-      await Promise.all([
-        addTallies(sql, { above, through }, (id, at) => countReaders(catalog, id, at)),
-        listByIssue(sql, above, through),
-      ]);
+      await addTallies(sql, { above, through }, (id, at) => countReaders(catalog, id, at));
       await followLog(tx, catalog, above, through);
       return (state.talliedThrough = through);
     },

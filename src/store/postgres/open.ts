@@ -13,12 +13,14 @@ const CHANNEL = 'sluice';
 
 // Every statement is written for an index. Left to itself, the planner would keep the table scan that suited a
 // new, empty table, until statistics caught up, and would gather and sort all of an issue's rows for one page.
+// It would also plan each small bulk write anew, which takes longer than the write.
 const PLANNING = {
   enable_seqscan: 'off',
   enable_bitmapscan: 'off',
   enable_hashjoin: 'off',
   enable_mergejoin: 'off',
   jit: 'off',
+  plan_cache_mode: 'force_generic_plan',
 };
 const READING = { default_transaction_read_only: 'on' };
 

@@ -1,7 +1,7 @@
 import { ACTIVITY_TYPES, DECISION_TYPES, type Activity, type ActivityType } from '../../model/activity.js';
 import type { Bulk, Reader, Writer } from '../database.js';
-import { pageOfAny, Where, type Range } from '../select.js';
-import { pageOfIssue } from './issueActivity.js';
+import { Where, type Range } from '../select.js';
+import { issueTerm, pageOfListed, typesTerm } from './listings.js';
 
 export function typeCode(type: ActivityType): number {
   return ACTIVITY_TYPES.indexOf(type);
@@ -54,14 +54,16 @@ const SELECT = 'SELECT * FROM "Activity"';
 export async function listActivity(sql: Reader, filter: ActivityFilter, range: Range): Promise<Activity[]> {
   const { sourceId, issueRef } = filter;
   const types = filter.types?.map(typeCode);
-  if (issueRef != null)
-    return (await pageOfIssue<ActivityRow>(sql, { issueRef, sourceId, types }, range)).map(activityFrom);
-  const where = new Where().and('"sourceId" = ?', sourceId).and('id > ?', range.above).and('id < ?', range.below);
-  if (types || sourceId != null) {
-    const values = types ?? ACTIVITY_TYPES.map(typeCode);
-    const query = { select: SELECT, where, column: 'type', values, orderBy: 'id' };
-    return (await pageOfAny<ActivityRow>(sql, query, range)).map(activityFrom);
+  const where = new Where()
+    .and('"sourceId" = ?', sourceId)
+    .and('type IN (?*)', types)
+    .and('(SELECT "issueRef" FROM "Event" WHERE id = "eventId") = ?', issueRef);
+  if (where.parameters.length > 0) {
+    const term = issueRef == null ? typesTerm(types ?? ACTIVITY_TYPES.map(typeCode), sourceId) : issueTerm(issueRef);
+    const query = { table: 'Activity', term, select: SELECT, where } as const;
+    return (await pageOfListed<ActivityRow>(sql, query, range)).map(activityFrom);
   }
+  where.and('id > ?', range.above).and('id < ?', range.below);
   const statement = `${SELECT} WHERE ${where.text} ORDER BY id ${range.order} LIMIT ?`;
   return (await sql.all<ActivityRow>(statement, ...where.parameters, range.limit)).map(activityFrom);
 }
@@ -82,7 +84,7 @@ export type Decided = Pick<Activity, 'type' | 'detail'>;
 /** Each event's latest decision. An event that has none yet is left out. */
 export async function latestDecisions(sql: Reader, eventIds: readonly number[]): Promise<Map<number, Decided>> {
   const rows = await sql.all<{ eventId: number; type: number; detail: string | null }>(
-    'SELECT "eventId", type, detail FROM "Activity" WHERE "eventId" IN (?*) AND type + 0 IN (?*) ORDER BY id + 0',
+    'SELECT "eventId", type, detail FROM "Activity" WHERE "eventId" IN (?*) AND type IN (?*) ORDER BY id + 0',
     eventIds,
     DECISION_TYPES.map(typeCode),
   );

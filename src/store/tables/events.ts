@@ -3,6 +3,7 @@ import { Payload } from '../../model/payload.js';
 import type { Bulk, Reader } from '../database.js';
 import { Where, type Range } from '../select.js';
 import type { Tx } from '../write/tx.js';
+import { issueTerm, pageOfListed } from './listings.js';
 import { SHARDS } from './state.js';
 
 const INSERT: Bulk<StoredEvent> = {
@@ -76,22 +77,16 @@ export interface EventFilter {
   except?: readonly number[];
 }
 
-function matching(filter: EventFilter, { above, below }: Pick<Range, 'above' | 'below'>): Where {
+async function pageOf(select: string, sql: Reader, filter: EventFilter, range: Range): Promise<EventRecord[]> {
   const { issueRef, sourceId, shards, except } = filter;
   const where = new Where().and(`"sourceId" % ${SHARDS} IN (?*)`, shards).and('"sourceId" + 0 NOT IN (?*)', except);
-  if (issueRef == null) return where.and('"sourceId" = ?', sourceId).and('id > ?', above).and('id < ?', below);
-  // The pairs and the sum leave the planner only the issue's index. For a busy issue PostgreSQL would otherwise walk
-  // the ids, past everything that came after its last event.
-  return where
-    .and('"sourceId" + 0 = ?', sourceId)
-    .and('("issueRef", id) > (?, ?)', issueRef, above ?? 0)
-    .and('("issueRef", id) < (?, ?)', issueRef, below ?? Number.MAX_SAFE_INTEGER);
-}
-
-async function pageOf(select: string, sql: Reader, filter: EventFilter, range: Range): Promise<EventRecord[]> {
-  const where = matching(filter, range);
-  const byIssue = filter.issueRef == null ? '' : `"issueRef" ${range.order}, `;
-  const statement = `${select} WHERE ${where.text} ORDER BY ${byIssue}id ${range.order} LIMIT ?`;
+  if (issueRef != null) {
+    where.and('"sourceId" + 0 = ?', sourceId).and('"issueRef" = ?', issueRef);
+    const query = { table: 'Event', term: issueTerm(issueRef), select, where } as const;
+    return (await pageOfListed<EventRow>(sql, query, range)).map(recordFrom);
+  }
+  where.and('"sourceId" = ?', sourceId).and('id > ?', range.above).and('id < ?', range.below);
+  const statement = `${select} WHERE ${where.text} ORDER BY id ${range.order} LIMIT ?`;
   return (await sql.all<EventRow>(statement, ...where.parameters, range.limit)).map(recordFrom);
 }
 
@@ -103,19 +98,6 @@ export function listEvents(sql: Reader, filter: EventFilter, range: Range): Prom
 /** The same for a caller that goes on to `withPayloads`: small payloads come along, which saves finding their rows again. */
 export function readEvents(sql: Reader, filter: EventFilter, range: Range): Promise<EventRecord[]> {
   return pageOf(SELECT_WITH_SMALL, sql, filter, range);
-}
-
-export async function countEvents(
-  sql: Reader,
-  filter: EventFilter,
-  range: Pick<Range, 'above' | 'below'>,
-): Promise<number> {
-  const where = matching(filter, range);
-  const [row] = await sql.all<{ n: number }>(
-    `SELECT count(*) AS n FROM "Event" WHERE ${where.text}`,
-    ...where.parameters,
-  );
-  return row?.n ?? 0;
 }
 
 /** Those that exist, by id, without their payloads. */

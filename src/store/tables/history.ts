@@ -81,7 +81,7 @@ export async function latestAllowed(sql: Reader, eventIds: readonly number[]): P
   if (eventIds.length === 0) return new Map();
   const rows = await sql.all<{ id: number; allowed: number }>(
     `SELECT "eventId" AS id, CASE WHEN max(id) = max(id) FILTER (WHERE type = ?) THEN 1 ELSE 0 END AS allowed
-     FROM "Activity" WHERE "eventId" IN (?*) AND type + 0 IN (?*) GROUP BY "eventId"`,
+     FROM "Activity" WHERE "eventId" IN (?*) AND type IN (?*) GROUP BY "eventId"`,
     typeCode('EVENT_ALLOWED'),
     eventIds,
     DECISION_TYPES.map(typeCode),

@@ -3,8 +3,8 @@
 import { ERASED } from '../../model/erasure.js';
 import type { StoredEvent } from '../../model/event.js';
 import type { Bulk, Reader, Writer } from '../database.js';
-import { typeCode } from './activity.js';
-import { unlistEvents } from './issueActivity.js';
+import { activityOfEvents, typeCode } from './activity.js';
+import { relist } from './listings.js';
 import { updatingWords, updatingWordsOfEvents } from './words.js';
 
 const WINDOW = 1000;
@@ -27,17 +27,17 @@ const REWRITE: Bulk<StoredEvent> = {
 };
 
 export async function rewriteEvents(sql: Writer, changes: [before: StoredEvent, after: StoredEvent][]): Promise<void> {
-  await unlistEvents(
-    sql,
-    changes.flatMap(([before, after]) => (before.issueRef === after.issueRef ? [] : before.id)),
-  );
   const events = changes.map(([, after]) => after);
   const ids = events.map(({ id }) => id);
   await updatingWordsOfEvents(sql, ids, () => sql.update(REWRITE, events));
+  const moved = changes.flatMap(([before, after]) => (before.issueRef === after.issueRef ? [] : before.id));
+  const entries = (await activityOfEvents(sql, moved)).map(({ id }) => id);
+  await relist(sql, 'Event', moved);
+  await relist(sql, 'Activity', entries);
 }
 
 /** A verdict's detail is a rule. Any other may quote the payload, or a receiver's answer. */
-const MAY_QUOTE = `detail IS NOT NULL AND type + 0 NOT IN (${typeCode('EVENT_ALLOWED')}, ${typeCode('EVENT_PRE_FILTERED')})`;
+const MAY_QUOTE = `detail IS NOT NULL AND type NOT IN (${typeCode('EVENT_ALLOWED')}, ${typeCode('EVENT_PRE_FILTERED')})`;
 
 /** Clears what was said of these events. Returns how many deliveries had yet to be made of them. */
 export async function clearEventTraces(sql: Writer, eventIds: readonly number[]): Promise<number> {

@@ -8,7 +8,7 @@ import { typeCode } from './activity.js';
 import { findComments } from './comments.js';
 import { findDeliveries } from './deliveries.js';
 import { leadingBatch } from './events.js';
-import { unlistEvents } from './issueActivity.js';
+import { relist } from './listings.js';
 import { updatingWords, updatingWordsOfEvents } from './words.js';
 
 /** Where the past ends. */
@@ -44,16 +44,17 @@ function keysOf<Key>(rows: { key: Key }[]): Key[] {
 /** `column IN (?*)` picks the entries. A reader whose cursor is before the last of them would now miss something. */
 async function removeActivity(tx: Tx, column: string, values: number[]): Promise<void> {
   const chosen = `FROM "Activity" WHERE ${column} IN (?*)`;
-  const [last] = await tx.sql.all<{ id: number | null }>(`SELECT max(id + 0) AS id ${chosen}`, values);
-  tx.state.prunedThrough = Math.max(tx.state.prunedThrough, last?.id ?? 0);
+  const ids = keysOf<number>(await tx.sql.all(`SELECT id AS key ${chosen} ORDER BY id + 0`, values));
+  tx.state.prunedThrough = Math.max(tx.state.prunedThrough, ids.at(-1) ?? 0);
   await tx.sql.run(`DELETE ${chosen}`, values);
+  await relist(tx.sql, 'Activity', ids);
 }
 
 // The sums and concatenations hide from the planner every index but the event's.
 const IS_OPEN = `d.state || '' IN (${OPEN_STATES.map((state) => `'${state}'`).join(', ')})`;
 const SETTLED_EVENTS = `SELECT e.id AS key FROM "Event" AS e WHERE e.id IN (?*)
   AND (SELECT a.type FROM "Activity" AS a
-       WHERE a."eventId" = e.id AND a.type + 0 IN (${DECISION_TYPES.map(typeCode).join(', ')})
+       WHERE a."eventId" = e.id AND a.type IN (${DECISION_TYPES.map(typeCode).join(', ')})
        ORDER BY a.id + 0 DESC LIMIT 1) <> ${typeCode('EVENT_FAILED')}
   AND NOT EXISTS (SELECT 1 FROM "Activity" AS a WHERE a."eventId" = e.id AND a.id + 0 > ?)
   AND NOT EXISTS (SELECT 1 FROM "Deferral" AS f WHERE f."eventId" = e.id)
@@ -64,7 +65,6 @@ const SETTLED_EVENTS = `SELECT e.id AS key FROM "Event" AS e WHERE e.id IN (?*)
       SELECT 1 FROM "Activity" AS a WHERE a."eventId" = d."eventId" AND a."deliveryId" = d.id AND a.id + 0 > ?)))`;
 
 async function removeEvents(tx: Tx, ids: number[]): Promise<void> {
-  await unlistEvents(tx.sql, ids);
   await removeActivity(tx, '"eventId"', ids);
   const ofEvents = 'FROM "Delivery" WHERE "eventId" IN (?*)';
   for (const table of ['DeliveryPart', 'Reply', 'Run'])
@@ -72,6 +72,7 @@ async function removeEvents(tx: Tx, ids: number[]): Promise<void> {
   await tx.sql.run('DELETE FROM "DeliveryPart" WHERE "eventId" IN (?*)', ids);
   await tx.sql.run(`DELETE ${ofEvents}`, ids);
   await tx.sql.run('DELETE FROM "Event" WHERE id IN (?*)', ids);
+  await relist(tx.sql, 'Event', ids);
 }
 
 /**

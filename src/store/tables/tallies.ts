@@ -29,7 +29,7 @@ const ruleOf = (entry: string): string =>
 // In these statements a sum with zero keeps the planner on the index of ids, or of events.
 const ADD_ENTRIES = `${INSERT}
   SELECT ${hourOf('a.at')}, a.type, a."sourceId", ${ruleOf('a')}, count(*) FROM "Activity" AS a
-  WHERE ${STRETCH} AND a.replay = 0 AND a.type + 0 IN (${DECISIONS}, ${MEASURES.delivered})
+  WHERE ${STRETCH} AND a.replay = 0 AND a.type IN (${DECISIONS}, ${MEASURES.delivered})
   GROUP BY 1, 2, 3, 4 ${OR_ADD}`;
 
 /** A replay that differs takes back the verdict before it and adds its own, both in the hour of the event's first decision. */
@@ -38,7 +38,7 @@ const MOVE_REPLAYED = `
     SELECT ${hourOf('(SELECT min(at) FROM "Activity" WHERE "eventId" = a."eventId")')} AS hour, a."sourceId",
       a.type, ${ruleOf('a')} AS rule, b.type AS "oldType", ${ruleOf('b')} AS "oldRule"
     FROM "Activity" AS a JOIN "Activity" AS b ON b.id = (
-      SELECT max(id + 0) FROM "Activity" WHERE "eventId" = a."eventId" AND id + 0 < a.id AND type + 0 IN (${DECISIONS}))
+      SELECT max(id + 0) FROM "Activity" WHERE "eventId" = a."eventId" AND id + 0 < a.id AND type IN (${DECISIONS}))
     WHERE ${STRETCH} AND a.replay = 1 AND (a.type <> b.type OR ${ruleOf('a')} <> ${ruleOf('b')}))
   ${INSERT}
   SELECT hour, type, "sourceId", rule, sum(change) FROM (
@@ -51,15 +51,15 @@ const ADD_QUEUED = `${INSERT}
   SELECT ${hourOf('a.at')}, ${MEASURES.queued}, a."sourceId", '', count(DISTINCT d.id)
   FROM "Activity" AS a JOIN "Delivery" AS d ON d."eventId" = a."eventId" AND d."createdAt" <= a.at
     AND (a.replay = 0 OR d."createdAt" > (
-      SELECT max(at) FROM "Activity" WHERE "eventId" = a."eventId" AND id + 0 < a.id AND type + 0 IN (${DECISIONS})))
-  WHERE ${STRETCH} AND a.type + 0 = ${MEASURES.allowed}
+      SELECT max(at) FROM "Activity" WHERE "eventId" = a."eventId" AND id + 0 < a.id AND type IN (${DECISIONS})))
+  WHERE ${STRETCH} AND a.type = ${MEASURES.allowed}
   GROUP BY 1, 3 ${OR_ADD}`;
 
 /** First decisions on events that are not backfill. Within a group, the configuration did not change. */
 const NEW_EVENTS = `
   SELECT ${hourOf('a.at')} AS hour, a."sourceId", a."configVersion", min(a.at) AS at, count(*) AS events
   FROM "Activity" AS a JOIN "Event" AS e ON e.id = a."eventId"
-  WHERE ${STRETCH} AND a.replay = 0 AND a.type + 0 IN (${DECISIONS}) AND e.backfill = 0
+  WHERE ${STRETCH} AND a.replay = 0 AND a.type IN (${DECISIONS}) AND e.backfill = 0
   GROUP BY 1, 2, 3`;
 
 const ADD_CALLS = `${INSERT} VALUES (?, ${MEASURES.possibleCalls}, ?, '', ?) ${OR_ADD}`;

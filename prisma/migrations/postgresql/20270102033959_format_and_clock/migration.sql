@@ -13,15 +13,3 @@ CREATE TABLE "WriteProbe" (
 
     CONSTRAINT "WriteProbe_pkey" PRIMARY KEY ("replica")
 );
-
--- CreateTable
-CREATE TABLE "IssueActivity" (
-    "issueRef" TEXT NOT NULL,
-    "id" BIGINT NOT NULL,
-
-    CONSTRAINT "IssueActivity_pkey" PRIMARY KEY ("issueRef","id")
-);
-
-INSERT INTO "IssueActivity" ("issueRef", "id")
-SELECT e."issueRef", a."id" FROM "Activity" AS a JOIN "Event" AS e ON e."id" = a."eventId"
-WHERE e."issueRef" IS NOT NULL AND a."id" <= (SELECT "talliedThrough" FROM "State");

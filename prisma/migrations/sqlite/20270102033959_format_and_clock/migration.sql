@@ -11,15 +11,3 @@ CREATE TABLE "WriteProbe" (
     "replica" TEXT NOT NULL PRIMARY KEY,
     "filler" TEXT NOT NULL
 );
-
--- CreateTable
-CREATE TABLE "IssueActivity" (
-    "issueRef" TEXT NOT NULL,
-    "id" BIGINT NOT NULL,
-
-    PRIMARY KEY ("issueRef", "id")
-) WITHOUT ROWID;
-
-INSERT INTO "IssueActivity" ("issueRef", "id")
-SELECT e."issueRef", a."id" FROM "Activity" AS a JOIN "Event" AS e ON e."id" = a."eventId"
-WHERE e."issueRef" IS NOT NULL AND a."id" <= (SELECT "talliedThrough" FROM "State");

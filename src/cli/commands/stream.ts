@@ -9,7 +9,7 @@ import { print } from '../terminal/output.js';
 
 export async function stream(path: string): Promise<void> {
   // Many copies may run, so a little speed is given for less memory. At 30 the rate falls by a tenth.
-  conserveMemory(65);
+  conserveMemory();
   const file = await within(nameOf(path), async () => parseStreamFile(await readText(path)));
   const { stop, force } = endingSignals();
   // Ending at any moment loses nothing, since what has not been answered comes again.

@@ -50,6 +50,8 @@ function openWriter(path: string): Sqlite.Database {
     // A long log is cheaper, because a page that was written many times is moved into the database once.
     connection.exec('PRAGMA wal_autocheckpoint = 7500');
     connection.exec('PRAGMA journal_size_limit = 67108864; PRAGMA temp_store = MEMORY');
+    // Commits write mostly to the ends of tables, so a larger cache would only hold memory.
+    connection.exec('PRAGMA cache_size = -6000');
     migrate(connection);
     return connection;
   } catch (error) {

@@ -8,7 +8,6 @@ import { endingSignals } from '../signals.js';
 import { print } from '../terminal/output.js';
 
 export async function stream(path: string): Promise<void> {
-  // Many copies may run, so a little speed is given for less memory. At 30 the rate falls by a tenth.
   conserveMemory();
   const file = await within(nameOf(path), async () => parseStreamFile(await readText(path)));
   const { stop, force } = endingSignals();

@@ -12,12 +12,12 @@ export interface Wake {
   isImpersonal?: boolean;
 }
 
-export interface WakeAnswers {
+export type WakeAnswers = {
   accounts: string[];
   label: string;
   wakeOn: (typeof WAKE_ON)[number][];
   command?: string;
-}
+};
 
 /** Edits are left out: mending a typo, or moderating a stranger's comment, is not a request. */
 const NEW_TEXT_EVENTS = ['issue-created', 'pr-created', 'comment-added', 'pr-review-submitted', 'pr-review-comment'];

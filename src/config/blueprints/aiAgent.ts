@@ -17,7 +17,7 @@ import { all, any, optional, required, type BuiltInBlueprint, type SourceAbility
 const PERMISSIONS = ['admin', 'maintain', 'write', 'triage', 'read'] as const;
 const TEAM = /^[\w.-]+\/[\w.-]+$/;
 
-type Answers = Pick<WakeAnswers, keyof WakeAnswers> & {
+type Answers = WakeAnswers & {
   trusted: string[];
   minPermission: (typeof PERMISSIONS)[number];
   dailyLimit: number;
@@ -27,9 +27,8 @@ const none = (...rules: JsonObject[]): JsonObject => ({ logic: 'none', rules });
 
 /** Any one of these makes the event's author trusted. */
 function trustOf({ trusted, minPermission }: Answers): JsonObject[] {
-  const [people = [], teams = []] = [false, true].map((isTeam) =>
-    logins(trusted).filter((name) => TEAM.test(name) === isTeam),
-  );
+  const people = logins(trusted).filter((name) => !TEAM.test(name));
+  const teams = logins(trusted).filter((name) => TEAM.test(name));
   return [
     { field: 'user.permission', operator: 'in', value: PERMISSIONS.slice(0, PERMISSIONS.indexOf(minPermission) + 1) },
     ...(people.length > 0 ? [oneOf('user.login', people)] : []),

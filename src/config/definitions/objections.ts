@@ -1,21 +1,23 @@
+// Settings that are well formed, but would do nothing or reveal a credential. A stored definition may have them, so
+// they are refused only when a change brings them in.
 import { compileGuards } from '../../kinds/guards/index.js';
 import { objection, type Objection } from '../../kinds/kind.js';
 import { aSourceOf, sourceKind } from '../../kinds/sources/index.js';
 import type { BlueprintDefinition, IntegrationDefinition, SourceDefinition } from '../../model/definitions.js';
 import { milliseconds } from '../../model/duration.js';
-import type { Problem } from '../../model/errors.js';
-// Settings that are well formed, but would do nothing or reveal a credential. A stored definition may have them, so
-// they are refused only when a change brings them in.
+import type { Path, Problem } from '../../model/errors.js';
 import { answersTo, BUILT_IN_BLUEPRINTS } from '../blueprints/builtIn.js';
 import { isSame } from '../blueprints/defaults.js';
 import type { Definition } from '../plan/state.js';
 import { whyNotBatched } from './batch.js';
 import { partsOfIntegration, partsOfSource, type Part } from './parts.js';
 
-function* toParts(parts: Part[]): Generator<Objection> {
-  for (const { kind, settings, path } of parts) {
-    for (const found of kind.objections?.(settings) ?? []) yield { ...found, path: [...path, ...found.path] };
-  }
+function under(parent: Path, objections: Iterable<Objection> = []): Objection[] {
+  return [...objections].map((found) => ({ ...found, path: [...parent, ...found.path] }));
+}
+
+function toParts(parts: Part[]): Objection[] {
+  return parts.flatMap(({ kind, settings, path }) => under(path, kind.objections?.(settings)));
 }
 
 function* toDefaults(defaults: BlueprintDefinition['defaults']): Generator<Objection> {
@@ -39,8 +41,7 @@ function* toIntegration(integration: IntegrationDefinition): Generator<Objection
   const unbatched = whyNotBatched(integration);
   if (unbatched) yield objection(integration.delivery?.batch, unbatched, 'delivery', 'batch');
   const blueprint = BUILT_IN_BLUEPRINTS.get(integration.blueprint ?? '');
-  for (const found of blueprint?.objections?.(answersTo(blueprint, integration.parameters)) ?? [])
-    yield { ...found, path: ['parameters', ...found.path] };
+  yield* under(['parameters'], blueprint?.objections?.(answersTo(blueprint, integration.parameters)));
 }
 
 function* toSource(source: SourceDefinition): Generator<Objection> {
@@ -60,8 +61,9 @@ function* toSource(source: SourceDefinition): Generator<Objection> {
 
 function objectionsTo(definition: Definition): Objection[] {
   if ('type' in definition) return [...toSource(definition)];
-  if (!('defaults' in definition)) return [...toIntegration(definition)];
-  return [...toDefaults(definition.defaults)].map((found) => ({ ...found, path: ['defaults', ...found.path] }));
+  return 'defaults' in definition
+    ? under(['defaults'], toDefaults(definition.defaults))
+    : [...toIntegration(definition)];
 }
 
 /**

@@ -82,9 +82,9 @@ export function serviceAddress(manifest: Json): string | undefined {
 }
 
 export interface Subscribers {
-  blueprints: ReadonlyMap<string, unknown>;
+  blueprints: Map<string, BlueprintDefinition>;
   /** The addresses of the `Service` documents in the same text. */
-  services: ReadonlyMap<string, string | undefined>;
+  services: Map<string, string | undefined>;
 }
 
 /** The integration that a subscription stands for, as input to `parseIntegration`. */

@@ -70,15 +70,9 @@ function readConfig(
   for (const integration of declared.integrations) if (!integration.kind) reader.addIntegration(integration);
   reader.updateFollowers();
   const { sources, integrations, blueprints, followers } = reader;
+  const blank = file.documents.every((document) => document === null);
   return {
-    parsed: {
-      sources,
-      integrations,
-      blueprints,
-      followers,
-      renames,
-      blank: file.documents.every((document) => document === null),
-    },
+    parsed: { sources, integrations, blueprints, followers, renames, blank },
     refusal: problems.found.length > 0 ? file.refusal(problems.found) : null,
   };
 }
@@ -100,10 +94,7 @@ class ConfigReader {
   readonly #blueprintPaths = new Map<string, Path>();
   // What can be referred to. A refused declaration counts, so that its users are not reported as well.
   readonly #sourceNames: Set<string>;
-  readonly #known: Subscribers & {
-    blueprints: Map<string, BlueprintDefinition>;
-    services: Map<string, string | undefined>;
-  };
+  readonly #known: Subscribers;
 
   constructor(current: ConfigState, newSourceNames: NewNames, problems: Problems, objections: typeof newObjections) {
     this.#current = current;
@@ -118,14 +109,14 @@ class ConfigReader {
     this.#sourceNames.add(name);
     const source = this.#read(() => (kind ? declaredChannel(input, path) : parseSource(input, path)));
     if (!source) return;
-    const type = this.#current.sources.get(name)?.type ?? source.type;
-    if (type !== source.type) {
-      const message = `${quoted(name)} is of type ${type}, and a source's type cannot change. Use another name.`;
+    const existing = this.#current.sources.get(name);
+    if (existing && existing.type !== source.type) {
+      const message = `${quoted(name)} is of type ${existing.type}, and a source's type cannot change. Use another name.`;
       this.#problems.add(message, [...path, kind ? 'kind' : 'type']);
     }
     this.#require('secret', secretsNamed(source), this.#current.secrets, path);
     this.#object(source, this.#current.sources, path);
-    this.sources.set(name, keepingState(source, input, this.#current.sources.get(name)));
+    this.sources.set(name, keepingState(source, input, existing));
   }
 
   addBlueprint({ name = '', kind, input, path }: Declaration): void {

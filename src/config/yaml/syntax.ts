@@ -1,5 +1,5 @@
 // Text to YAML nodes. It takes about half a second a megabyte.
-import { Composer, LineCounter, Parser, type Document } from 'yaml';
+import { LineCounter, parseAllDocuments, type Document } from 'yaml';
 import { InputError } from '../../model/errors.js';
 
 const OPTIONS = {
@@ -7,6 +7,7 @@ const OPTIONS = {
   resolveKnownTags: false,
   intAsBigInt: true,
   stringKeys: true,
+  prettyErrors: false,
   // YamlValues does these two.
   uniqueKeys: false,
   merge: false,
@@ -29,6 +30,6 @@ export function parseSyntax({ name, yaml }: YamlText): YamlSyntax {
   if (yaml.includes('\0')) throw new InputError(`${name ?? 'This'} is not UTF-8 text. Save the file as UTF-8.`);
   const text = yaml.replace(/^\uFEFF/, '').replaceAll(/\r\n?/g, '\n');
   const lines = new LineCounter();
-  const documents = [...new Composer(OPTIONS).compose(new Parser(lines.addNewLine).parse(text))];
+  const documents = parseAllDocuments(text, { ...OPTIONS, lineCounter: lines });
   return { name, text, lines, documents };
 }

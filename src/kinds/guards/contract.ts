@@ -1,5 +1,5 @@
-import type { Duration } from '../../model/duration.js';
 // What a guard can do. A guard is pure: pipeline/guard/ applies it to live deliveries, backtests and tests alike.
+import type { Duration } from '../../model/duration.js';
 import type { RuleInput } from '../../model/event.js';
 import type { Json } from '../../model/json/json.js';
 import type { Kind } from '../kind.js';

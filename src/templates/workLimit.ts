@@ -47,7 +47,7 @@ export function checkYamlSize(characters: number, what: string, unit: string): v
   if (characters > STEP_LIMITS.yamlCharacters * share.size) throw exceeded(what, STEP_LIMITS.yamlCharacters, unit);
 }
 
-/** Steps run on the server's main thread, so all their work is charged here, and ends with an error when it runs out. */
+/** Steps may run on the main thread, so all their work is charged here, and ends with an error when it runs out. */
 export class WorkLimit {
   #operations: number = STEP_LIMITS.operations * share.size;
   #characters: number = STEP_LIMITS.characters * share.size;

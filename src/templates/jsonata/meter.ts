@@ -1,3 +1,7 @@
+// JSONata's work is counted, because a thread with a time and memory limit cannot stand in for the counts. One large
+// allocation, such as `$split` of a long text, overruns a thread's heap limit and aborts the whole process. A timeout
+// fails on a busy machine what passes on a quiet one, so a backtest would not agree with live traffic. And the trip to
+// a thread and back makes a small event about half as dear again.
 import { setImmediate } from 'node:timers/promises';
 import pLimit from 'p-limit';
 import { isObject } from '../../model/json/json.js';

@@ -7,7 +7,8 @@ import { overLimit } from './workLimit.js';
 /** A control character takes six bytes in JSON, and nothing takes more. */
 const MOST_BYTES_A_CHARACTER = 6;
 
-const tooLarge = (): Error => overLimit('The output is', LIMITS.requestBytes, 'bytes');
+export const tooLarge = (): Error => overLimit('The output is', LIMITS.requestBytes, 'bytes');
+export const nestedTooDeep = (): Error => overLimit('The output is nested', LIMITS.jsonDepth, 'deep');
 
 /** A step's output as a payload. Throws when it is one that Sluice would itself refuse to take in. */
 export function boundedPayload(output: Json, editedFrom?: Payload): Payload {
@@ -17,7 +18,7 @@ export function boundedPayload(output: Json, editedFrom?: Payload): Payload {
     if (typeof value !== 'object' || value === null) {
       characters += typeof value === 'string' ? value.length + 2 : scalarText(value).length;
     } else if (depth === LIMITS.jsonDepth) {
-      throw overLimit('The output is nested', LIMITS.jsonDepth, 'deep');
+      throw nestedTooDeep();
     } else if (Array.isArray(value)) {
       characters += 2;
       for (const item of value) measure(item, depth + 1);

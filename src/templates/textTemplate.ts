@@ -3,7 +3,8 @@ import type { RuleInput } from '../model/event.js';
 import { LIMITS } from '../model/limits.js';
 import { compileTemplate, type Writer } from './go/executor.js';
 import { textOf } from './go/values.js';
-import { WorkLimit, overLimit } from './workLimit.js';
+import { tooLarge } from './output.js';
+import { WorkLimit } from './workLimit.js';
 
 /** Gives the values as they are to be written. Value n stands between the template's own texts n and n + 1. */
 export type Escape = (values: string[], texts: string[]) => string[];
@@ -21,7 +22,7 @@ export function compileTextTemplate(source: string, path: Path, escape: Escape):
     let bytes = 0;
     const counted = (text: string): string => {
       bytes += Buffer.byteLength(text);
-      if (bytes > LIMITS.requestBytes) throw overLimit('The output is', LIMITS.requestBytes, 'bytes');
+      if (bytes > LIMITS.requestBytes) throw tooLarge();
       return text;
     };
     const writer: Writer = {

@@ -3,10 +3,16 @@ import type { FilterRule, IntegrationDefinition, SourceFilters } from '../../mod
 import { LimitError, type Path } from '../../model/errors.js';
 import type { RuleInput, Verdict } from '../../model/event.js';
 import type { Json } from '../../model/json/json.js';
-import type { Condition, Field, Group, Leaf, Quantifier } from '../language/condition.js';
+import {
+  comparesText,
+  type Condition,
+  type Field,
+  type Group,
+  type Leaf,
+  type Quantifier,
+} from '../language/condition.js';
 import { Elements, rootOf, valuesAt, type Scope } from '../language/field.js';
 import { integrationStages, type IntegrationFilters } from '../language/integrationFilters.js';
-import { TEXT_OPERATORS } from '../language/parseCondition.js';
 import { sourceConditions, verdictOf, type RuleList } from '../language/sourceFilters.js';
 import { compileScoped, groupHolds, seek } from '../match/match.js';
 import { leaf } from '../match/operators.js';
@@ -137,7 +143,7 @@ function failureReason(rule: Leaf, values: Json[]): FailureReason {
 }
 
 function passesIgnoringCase({ field, operator, value, path, ignoreCase }: Leaf, values: Json[]): boolean {
-  if (ignoreCase || (operator !== 'branch_glob' && !TEXT_OPERATORS.some((name) => name === operator))) return false;
+  if (ignoreCase || !comparesText(operator)) return false;
   try {
     return values.some(leaf(field, operator, value, path, { ignoreCase: true }).test);
   } catch (error) {

@@ -1,6 +1,6 @@
-import { obtain } from '../../lib/maps.js';
 // Finds the items whose anchors an event meets, with a table of values for each field. A few tables each follow their
 // own route, which touches the least memory. Many are sorted into a tree by the keys of their routes.
+import { obtain } from '../../lib/maps.js';
 import { child, type Json, type JsonObject } from '../../model/json/json.js';
 import { childrenOf, someAt, WILDCARD } from '../language/field.js';
 import { isScalar } from '../match/values.js';

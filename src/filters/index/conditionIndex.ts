@@ -1,9 +1,9 @@
-import { obtain } from '../../lib/maps.js';
 // Many conditions against one event, at a cost that follows the ones that can match.
 //
 // Conditions lie in buckets, and an event is evaluated against the buckets it reaches. A bucket that gets crowded
 // files its conditions in buckets below it, each under one more of its anchors. So a poor choice of anchor costs a
 // look-up, not a scan, and the order in which conditions arrive hardly matters.
+import { obtain } from '../../lib/maps.js';
 import type { RuleInput } from '../../model/event.js';
 import type { Json } from '../../model/json/json.js';
 import type { Condition, Field } from '../language/condition.js';

@@ -10,25 +10,36 @@ export interface Field {
   keys: readonly string[];
 }
 
-export type PublicOperator =
-  | 'is_set'
-  | 'equals'
-  | 'in'
-  | 'contains'
-  | 'contains_all'
-  | 'starts_with'
-  | 'ends_with'
-  | 'glob'
-  | 'path_glob'
-  | 'matches'
-  | 'in_cidr'
-  | 'greater_than'
-  | 'greater_or_equal'
-  | 'less_than'
-  | 'less_or_equal';
+const TEXT_OPERATORS = [
+  'equals',
+  'in',
+  'contains',
+  'contains_all',
+  'starts_with',
+  'ends_with',
+  'glob',
+  'path_glob',
+  'matches',
+] as const;
 
-/** The others are reached only through body patterns and `branch` rules. */
-export type Operator = PublicOperator | 'exists' | 'is_object' | 'is_array' | 'has_size' | 'branch_glob';
+export const PUBLIC_OPERATORS = [
+  'is_set',
+  ...TEXT_OPERATORS,
+  'in_cidr',
+  'greater_than',
+  'greater_or_equal',
+  'less_than',
+  'less_or_equal',
+] as const;
+
+/** Those reached only through body patterns and `branch` rules. */
+type InnerOperator = 'exists' | 'is_object' | 'is_array' | 'has_size' | 'branch_glob';
+
+export type Operator = (typeof PUBLIC_OPERATORS)[number] | InnerOperator;
+
+export function comparesText(operator: Operator): boolean {
+  return operator === 'branch_glob' || TEXT_OPERATORS.some((name) => name === operator);
+}
 
 /** Tests one value that is present. A missing field passes no test. */
 export type Test = (found: Json) => boolean;

@@ -1,5 +1,4 @@
 import type { IntegrationDefinition } from '../../model/definitions.js';
-import type { Path } from '../../model/errors.js';
 import { leaf } from '../match/operators.js';
 import type { Condition } from './condition.js';
 import { SOURCE_FIELD, TYPE_FIELD } from './field.js';
@@ -12,18 +11,16 @@ export interface IntegrationStages {
   byType: Map<string, Condition>;
 }
 
-export function integrationStages({ filters, event_filters }: IntegrationFilters, path: Path = []): IntegrationStages {
+export function integrationStages({ filters, event_filters }: IntegrationFilters): IntegrationStages {
   const byType = new Map<string, Condition>();
   for (const [type, filter] of Object.entries(event_filters ?? {})) {
-    byType.set(type, parseCondition(filter, [...path, 'event_filters', type]));
+    byType.set(type, parseCondition(filter, ['event_filters', type]));
   }
-  return { global: filters == null ? null : parseCondition(filters, [...path, 'filters']), byType };
+  return { global: filters == null ? null : parseCondition(filters, ['filters']), byType };
 }
 
 /** Holds for events of the integration's sources that pass its global filter and the filter for their type. */
-export function integrationCondition(
-  definition: Pick<IntegrationDefinition, 'sources' | 'filters' | 'event_filters'>,
-): Condition {
+export function integrationCondition(definition: IntegrationFilters & { sources: string[] }): Condition {
   const { global, byType } = integrationStages(definition);
   const rules: Condition[] = [leaf(SOURCE_FIELD, 'in', definition.sources, ['sources'])];
   if (global) rules.push(global);

@@ -4,34 +4,13 @@ import { LIMITS } from '../../model/limits.js';
 import { FilterAllowance } from '../match/filterAllowance.js';
 import { leaf, NEGATIONS } from '../match/operators.js';
 import { bodyPatternRules } from './bodyPattern.js';
-import type { Condition, Group, Leaf, PublicOperator } from './condition.js';
+import { comparesText, PUBLIC_OPERATORS, type Condition, type Group, type Leaf } from './condition.js';
 import { fieldNamed, TYPE_FIELD } from './field.js';
 import { expectKeys, expectList, expectName, expectObject, expectText, refuse } from './input.js';
 
-export const TEXT_OPERATORS: readonly PublicOperator[] = [
-  'equals',
-  'in',
-  'contains',
-  'contains_all',
-  'starts_with',
-  'ends_with',
-  'glob',
-  'path_glob',
-  'matches',
-];
-
 type Negation = keyof typeof NEGATIONS;
 
-export const OPERATOR_NAMES: readonly (PublicOperator | Negation)[] = [
-  'is_set',
-  ...TEXT_OPERATORS,
-  'in_cidr',
-  'greater_than',
-  'greater_or_equal',
-  'less_than',
-  'less_or_equal',
-  ...(Object.keys(NEGATIONS) as Negation[]),
-];
+export const OPERATOR_NAMES = [...PUBLIC_OPERATORS, ...(Object.keys(NEGATIONS) as Negation[])] as const;
 
 const LEAF_KEYS = ['field', 'operator', 'value', 'ignoreCase'];
 const GROUP_KEYS = ['logic', 'rules', 'some', 'every'];
@@ -79,7 +58,7 @@ function parseLeaf(rule: JsonObject, path: Path, allowance: FilterAllowance): Le
   if (operator === 'is_set' && value !== null) throw new InputError(`${name} takes no value.`, valuePath);
   checkDepth(value);
   if (typeof ignoreCase !== 'boolean') refuse('true or false', ignoreCase, [...path, 'ignoreCase']);
-  if (ignoreCase && !TEXT_OPERATORS.includes(operator)) {
+  if (ignoreCase && !comparesText(operator)) {
     throw new InputError(`${name} does not compare text, so it takes no ignoreCase.`, [...path, 'ignoreCase']);
   }
   return leaf(field, operator, value, path, { negated: isNegation(name), ignoreCase, valuePath, allowance });

@@ -1,5 +1,6 @@
-import type { FilterRule, FilterRuleType } from '../../model/definitions.js';
 // One include or exclude rule: its notation, its condition and its wording.
+import type { FilterRule, FilterRuleType } from '../../model/definitions.js';
+import { enumName } from '../../model/enums.js';
 import { InputError, type Path } from '../../model/errors.js';
 import { parsePointer } from '../../model/json/pointer.js';
 import { preview } from '../explain/preview.js';
@@ -20,9 +21,7 @@ const PARTS_BY_TYPE: Record<FilterRuleType, readonly (typeof PARTS)[number][]> =
   condition: ['condition'],
 };
 export const RULE_TYPES = Object.keys(PARTS_BY_TYPE) as FilterRuleType[];
-const GRAPHQL_TYPES = new Map<unknown, FilterRuleType>(
-  RULE_TYPES.map((type) => [type.toUpperCase().replace('-', '_'), type]),
-);
+const GRAPHQL_TYPES = new Map<unknown, FilterRuleType>(RULE_TYPES.map((type) => [enumName(type), type]));
 
 const REF = scopeField(['ref']);
 const REF_TYPE = scopeField(['ref_type']);

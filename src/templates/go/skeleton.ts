@@ -14,6 +14,7 @@ import { narrow } from '../../model/json/integers.js';
 import { setKey, type Json, type JsonObject } from '../../model/json/json.js';
 import { LIMITS } from '../../model/limits.js';
 import { truncate } from '../../model/text.js';
+import { nestedTooDeep } from '../output.js';
 import { SourceError } from '../position.js';
 import type { WorkLimit } from '../workLimit.js';
 import { textOf } from './values.js';
@@ -78,12 +79,7 @@ class Compiler {
       if (!target) throw new SourceError('This alias names no anchor that ends before it.', node.range[0]);
       return target;
     }
-    if (depth > LIMITS.jsonDepth) {
-      throw new SourceError(
-        `The output is nested more than ${LIMITS.jsonDepth} deep, which is the limit.`,
-        node.range[0],
-      );
-    }
+    if (depth > LIMITS.jsonDepth) throw new SourceError(nestedTooDeep().message, node.range[0]);
     let fill: Fill;
     if (isScalar(node)) {
       fill = compileScalar(node);

@@ -5,8 +5,9 @@ import type { RuleInput } from '../../model/event.js';
 import { isObject, setKey, type Json, type JsonObject } from '../../model/json/json.js';
 import { LIMITS } from '../../model/limits.js';
 import { truncate } from '../../model/text.js';
+import { nestedTooDeep } from '../output.js';
 import { locate, SourceError } from '../position.js';
-import { overLimit, STEP_LIMITS, type WorkLimit } from '../workLimit.js';
+import { STEP_LIMITS, type WorkLimit } from '../workLimit.js';
 import { guardBuiltin, holdsLargeInteger, isLargeIntegerFault, largeIntegerError, type Builtin } from './builtins.js';
 import { inspect, type Inspection, type Node } from './inspect.js';
 import { isFunction, meter, metered } from './meter.js';
@@ -24,7 +25,7 @@ function copyJson(value: unknown, work?: WorkLimit, depth = 0): Json {
   if (typeof value === 'number' && work && !Number.isFinite(value))
     throw new Error('The output holds an infinite number.');
   if (typeof value !== 'object' || value === null) return (value ?? null) as Json;
-  if (depth === LIMITS.jsonDepth) throw overLimit('The output is nested', LIMITS.jsonDepth, 'deep');
+  if (depth === LIMITS.jsonDepth) throw nestedTooDeep();
   work?.spend(1);
   if (Array.isArray(value)) return value.map((item) => copyJson(item, work, depth + 1));
   const copy: JsonObject = {};

@@ -58,9 +58,8 @@ export async function askPartly<Data>(
   }
 }
 
-export async function ask<Data>(...request: Parameters<typeof askPartly>): Promise<Data> {
-  const [reading] = request;
-  const { data, refused } = await askPartly<Data>(...request);
+export async function ask<Data>(reading: Reading, query: string, variables: object): Promise<Data> {
+  const { data, refused } = await askPartly<Data>(reading, query, variables);
   for (const path of refused) warnRefused(reading, path, reading.stream);
   return data;
 }

@@ -2,7 +2,7 @@
 import { askPartly, type Reading } from './ask.js';
 import type { QueryProblem } from './failures.js';
 import { inBatches } from './paging.js';
-import { operation } from './queries.js';
+import { namesOf, repositoryQuery } from './queries.js';
 
 export interface PullQuery {
   name: string;
@@ -14,18 +14,17 @@ export interface PullQuery {
 /** Leaves out those that do not exist. */
 export function byNumber<Pull>(
   reading: Reading,
-  { name: queryName, selection, mayBeNull }: PullQuery,
+  { name, selection, mayBeNull }: PullQuery,
   numbers: number[],
   after: string | null = null,
 ): Promise<(Pull & { number: number })[]> {
-  const [owner, name] = reading.stream.split('/');
   // A webhook's number can be anything, and GraphQL refuses a whole query for one that is no `Int`.
   const valid = [...new Set(numbers)].filter((number) => number > 0 && (number | 0) === number);
   return inBatches(reading, valid, async (batch) => {
     const pulls = batch.map((number) => `pull${number}: pullRequest(number: ${number}) { number ${selection} }`);
-    const query = operation(queryName, `repository(owner: $owner, name: $name) { ${pulls.join(' ')} }`);
+    const query = repositoryQuery(name, pulls.join(' '));
     type Data = { repository: Record<string, (Pull & { number: number }) | null> | null };
-    const { data } = await askPartly<Data>(reading, query, { owner, name, after }, mayBeNull);
+    const { data } = await askPartly<Data>(reading, query, { ...namesOf(reading.stream), after }, mayBeNull);
     return Object.values(data.repository ?? {});
   });
 }

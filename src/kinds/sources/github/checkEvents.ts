@@ -8,12 +8,12 @@ import { describeEvent } from './describe.js';
 import { pullsHeadedBy } from './forkPulls.js';
 import { issueNumberOf } from './issueNumber.js';
 import type { PullRequest, Repository } from './nodes.js';
-import { operation, REPOSITORY } from './queries.js';
+import { namesOf, REPOSITORY, repositoryQuery } from './queries.js';
 import { readHistories } from './readItems.js';
 import { currentState, pullShape, repositoryShape } from './shapes.js';
 
 const MOST_FAILURES = 100;
-const DETAILS = operation('Repository', `repository(owner: $owner, name: $name) { ${REPOSITORY} }`);
+const DETAILS = repositoryQuery('Repository', REPOSITORY);
 
 function eventOf({ commit, at, total, failed }: CheckResult, pull: PullRequest, repository: Repository): IncomingEvent {
   const action = failed.length > 0 ? 'failed' : 'passed';
@@ -39,8 +39,7 @@ function eventOf({ commit, at, total, failed }: CheckResult, pull: PullRequest, 
 
 export async function eventsOfResults(reading: Reading, results: CheckResult[]): Promise<IncomingEvent[]> {
   if (results.length === 0) return [];
-  const [owner, name] = reading.stream.split('/');
-  const { repository } = await ask<{ repository: Repository | null }>(reading, DETAILS, { owner, name });
+  const { repository } = await ask<{ repository: Repository | null }>(reading, DETAILS, namesOf(reading.stream));
   const stubs = results.map(({ id, number }) => ({ __typename: 'PullRequest' as const, id, number }));
   const histories = await readHistories(reading, stubs, { from: reading.client.serviceTime, withSigns: false });
   return results
@@ -58,12 +57,8 @@ export async function resultsAfter(reading: Reading, webhook: IncomingEvent): Pr
   const commit = checkedCommitOf(webhook);
   if (!commit) return [];
   const numbers = [Number(issueNumberOf(webhook.payload.value))];
-  if (!webhook.eventType.startsWith('pr-')) {
-    numbers.push(...(await pullsHeadedBy(reading.client, reading.stream, commit, reading.signal)));
-  }
+  if (!webhook.eventType.startsWith('pr-')) numbers.push(...(await pullsHeadedBy(reading, commit)));
   const { ended } = await readResults(reading, numbers);
-  return eventsOfResults(
-    reading,
-    ended.filter((result) => result.commit === commit),
-  );
+  const results = ended.filter((result) => result.commit === commit);
+  return eventsOfResults(reading, results);
 }

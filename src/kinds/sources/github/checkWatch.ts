@@ -8,32 +8,29 @@ import { mayBeHidden, readResults } from './checkResults.js';
 import type { Watch } from './cursor.js';
 import { digest } from './identity.js';
 import { present, type Connection } from './nodes.js';
-import { NEWEST_FIRST, operation, PAGE } from './queries.js';
+import { namesOf, NEWEST_FIRST, PAGE, repositoryQuery } from './queries.js';
 
 const MOST_WATCHED = 100;
 
-const COUNTS = operation(
+const COUNTS = repositoryQuery(
   'CheckCounts',
-  `repository(owner: $owner, name: $name) {
-    pullRequests(first: $size, after: $after, states: [OPEN], ${NEWEST_FIRST}) { ${PAGE} nodes {
-      number headRefOid
-      statusCheckRollup { contexts(first: 1) {
-        checkRunCountsByState { state count } statusContextCountsByState { state count }
-      } }
+  `pullRequests(first: $size, after: $after, states: [OPEN], ${NEWEST_FIRST}) { ${PAGE} nodes {
+    number headRefOid
+    statusCheckRollup { contexts(first: 1) {
+      checkRunCountsByState { state count } statusContextCountsByState { state count }
     } }
-  }`,
+  } }`,
 );
 
 type Counted = { number: number; statusCheckRollup: object | null };
 
 async function latestPulls(reading: Reading): Promise<Counted[]> {
-  const [owner, name] = reading.stream.split('/');
   const pulls: Counted[] = [];
   let after: string | null = null;
   do {
     type Data = { repository: { pullRequests: Connection<Counted> } | null };
     const page: Connection<Counted> | undefined = await reading.pageSize.fit(async (size) => {
-      const variables = { owner, name, after, size: Math.min(2 * size, MOST_WATCHED - pulls.length) };
+      const variables = { ...namesOf(reading.stream), after, size: Math.min(2 * size, MOST_WATCHED - pulls.length) };
       return (await askPartly<Data>(reading, COUNTS, variables, mayBeHidden)).data.repository?.pullRequests;
     });
     pulls.push(...present(page));
@@ -51,10 +48,8 @@ export async function pollResults(reading: Reading, watch: Watch): Promise<Incom
   // A workflow can end with no change of counts, and a pull request can drop out of the list while its checks run.
   const awaited = Object.entries(watch.running).flatMap(([number, at]) => (now < at + DAY ? Number(number) : []));
   const { ended, running } = await readResults(reading, [...changed, ...awaited.slice(-MOST_WATCHED)]);
-  const events = await eventsOfResults(
-    reading,
-    ended.filter(({ at }) => at >= watch.from),
-  );
+  const results = ended.filter(({ at }) => at >= watch.from);
+  const events = await eventsOfResults(reading, results);
   const changedAt = (number: number): number => (changed.includes(number) ? now : (watch.running[number] ?? now));
   watch.running = Object.fromEntries([...running].map((number) => [number, changedAt(number)]));
   watch.marks = Object.fromEntries(marks);

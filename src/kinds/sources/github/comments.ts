@@ -7,18 +7,16 @@ import { isNotFound, type GitHubClient } from './client.js';
 import { loginOf } from './event.js';
 import { textAt } from './fields.js';
 import type { Connection } from './nodes.js';
-import { operation, PAGE } from './queries.js';
+import { PAGE, repositoryQuery } from './queries.js';
 import { markIn, statusMarkdown } from './statusText.js';
 
 const GRANT_WRITE = 'Grant read and write access to Issues and Pull requests.';
 
 const LOGIN = 'query StatusLogin { viewer { login } }';
 const COMMENTS = `id comments(first: 100, after: $after) { ${PAGE} nodes { id body author { __typename login } } }`;
-const FIND = operation(
+const FIND = repositoryQuery(
   'FindStatus',
-  `repository(owner: $owner, name: $name) {
-    item: issueOrPullRequest(number: $number) { ... on Issue { ${COMMENTS} } ... on PullRequest { ${COMMENTS} } }
-  }`,
+  `item: issueOrPullRequest(number: $number) { ... on Issue { ${COMMENTS} } ... on PullRequest { ${COMMENTS} } }`,
   { number: 'Int!' },
 );
 const POST = `mutation PostStatus($id: ID!, $body: String!) {

@@ -7,15 +7,14 @@ import { FIGURES } from './queries.js';
 /** A single failure may be a passing one. */
 const TRIES_ALONE = 2;
 
-/** In the order of `pulls`, of which there may be 100. Null where GitHub cannot tell. */
-async function figuresOf(reading: Reading, pulls: ItemName[], tries = 1): Promise<(Figures | null)[]> {
-  if (pulls.length === 0) return [];
+/** There may be 100 `pulls`. Those of which GitHub cannot tell are null, or left out. */
+async function figuresOf(reading: Reading, pulls: ItemName[], tries = 1): Promise<[id: string, Figures | null][]> {
   try {
     type Data = { nodes: (Figures | null)[] };
     const ids = pulls.map(({ id }) => id);
     const { data, refused } = await askPartly<Data>(reading, FIGURES, { ids }, ({ path }) => path?.length === 3);
     for (const [, index] of refused) warn(reading, pulls[Number(index)]);
-    return data.nodes;
+    return ids.map((id, index) => [id, data.nodes[index] ?? null]);
   } catch (error) {
     if (!(error instanceof TooHeavyError)) throw error;
   }
@@ -25,7 +24,7 @@ async function figuresOf(reading: Reading, pulls: ItemName[], tries = 1): Promis
   }
   if (tries < TRIES_ALONE) return figuresOf(reading, pulls, tries + 1);
   warn(reading, pulls[0]);
-  return [null];
+  return [];
 }
 
 function warn({ warnings, stream }: Reading, pull: ItemName | undefined): void {
@@ -37,9 +36,7 @@ export async function readFigures(reading: Reading, items: ItemName[]): Promise<
   const pulls = items.filter(({ __typename }) => __typename === 'PullRequest');
   const found = new Map<string, Figures | null>();
   for (let start = 0; start < pulls.length; start += 100) {
-    const batch = pulls.slice(start, start + 100);
-    const figures = await figuresOf(reading, batch);
-    for (const [index, { id }] of batch.entries()) found.set(id, figures[index] ?? null);
+    for (const [id, figures] of await figuresOf(reading, pulls.slice(start, start + 100))) found.set(id, figures);
   }
   return found;
 }

@@ -2,52 +2,34 @@
 import { LRUCache } from 'lru-cache';
 import { MINUTE } from '../../../model/duration.js';
 import type { IncomingEvent } from '../../../model/event.js';
-import type { GitHubClient } from './client.js';
-import { textAt } from './fields.js';
+import type { Reading } from './ask.js';
 import { forkCommitOf } from './issueNumber.js';
 import { present, type Nodes } from './nodes.js';
-import { NEWEST_FIRST, operation } from './queries.js';
+import { namesOf, NEWEST_FIRST, repositoryQuery } from './queries.js';
 
 /** A push updates its pull request, so one whose checks are running is among the latest. */
-const HEADS = operation(
-  'Heads',
-  `repository(owner: $owner, name: $name) { pullRequests(first: 100, ${NEWEST_FIRST}) { nodes { number headRefOid } } }`,
-);
+const HEADS = repositoryQuery('Heads', `pullRequests(first: 100, ${NEWEST_FIRST}) { nodes { number headRefOid } }`);
 
-/** `stream` is `owner/name`. */
-export async function pullsHeadedBy(
-  client: GitHubClient,
-  stream: string,
-  commit: string,
-  signal: AbortSignal,
-): Promise<number[]> {
-  const [owner, name] = stream.split('/');
+export async function pullsHeadedBy({ client, stream, signal }: Reading, commit: string): Promise<number[]> {
   type Data = { repository: { pullRequests: Nodes<{ number: number; headRefOid: string }> } | null };
   const tolerate = ({ type }: { type?: string }): boolean => type === 'NOT_FOUND' || type === 'FORBIDDEN';
-  const { repository } = await client.query<Data>(HEADS, { owner, name }, { signal, tolerate });
+  const { repository } = await client.query<Data>(HEADS, namesOf(stream), { signal, tolerate });
   return present(repository?.pullRequests).flatMap((pull) => (pull.headRefOid === commit ? pull.number : []));
 }
 
 export class ForkPulls {
-  readonly #client: GitHubClient;
   /** By repository and commit, which sets off dozens of webhooks. */
   readonly #found = new LRUCache<string, number[]>({ maxSize: 1000, sizeCalculation: () => 1, ttl: 10 * MINUTE });
 
-  constructor(client: GitHubClient) {
-    this.#client = client;
-  }
-
   /** Adds `pull_requests` at the top level, where it is needed and GitHub knows it. */
-  async complete(event: IncomingEvent, signal: AbortSignal): Promise<IncomingEvent> {
-    const body = event.payload.value;
-    const commit = forkCommitOf(body);
-    const stream = textAt(body, 'repository', 'full_name');
-    if (!commit || !stream.includes('/')) return event;
+  async add(reading: Reading, event: IncomingEvent): Promise<IncomingEvent> {
+    const commit = forkCommitOf(event.payload.value);
+    if (!commit) return event;
 
-    const key = `${stream} ${commit}`;
+    const key = `${reading.stream} ${commit}`;
     let numbers = this.#found.get(key);
     if (!numbers) {
-      numbers = await pullsHeadedBy(this.#client, stream, commit, signal);
+      numbers = await pullsHeadedBy(reading, commit);
       this.#found.set(key, numbers);
     }
     if (numbers.length === 0) return event;

@@ -5,14 +5,16 @@ import { Answers, type Asking } from './answers.js';
 import { isNotFound, type GitHubClient } from './client.js';
 import { RedirectError } from './failures.js';
 import { textAt } from './fields.js';
-import { operation } from './queries.js';
+import { namesOf, repositoryQuery } from './queries.js';
 
 /** Null when the credential may not see the repository's collaborators. */
 type Permission = string | null;
+/** `repository` is `owner/name`. */
+type Question = [repository: string, login: string];
 
 /** Highest first, each with its flag in `user.permissions`. */
 const ROLES = Object.entries({ admin: 'admin', maintain: 'maintain', write: 'push', triage: 'triage', read: 'pull' });
-const CURRENT_NAME = operation('CurrentName', 'repository(owner: $owner, name: $name) { nameWithOwner }');
+const CURRENT_NAME = repositoryQuery('CurrentName', 'nameWithOwner');
 
 /** A custom role counts as the one that it is built on. `permission` knows no maintain or triage. */
 function roleIn(answer: Json): string {
@@ -24,12 +26,7 @@ function roleIn(answer: Json): string {
   throw new PollError('bad-response', 'GitHub sent no complete answer about a permission. Check baseUrl.');
 }
 
-async function askRole(
-  client: GitHubClient,
-  repository: string,
-  login: string,
-  signal: AbortSignal,
-): Promise<Permission> {
+async function askRole(client: GitHubClient, [repository, login]: Question, signal: AbortSignal): Promise<Permission> {
   const [owner, repo] = repository.split('/');
   const route = '/repos/{owner}/{repo}/collaborators/{login}';
   const { status, body } = await client.get(`${route}/permission`, { owner, repo, login }, signal);
@@ -40,22 +37,15 @@ async function askRole(
   return (await client.get(route, { owner, repo, login }, signal)).status === 204 ? 'read' : 'none';
 }
 
-/** `repository` is `owner/name`. */
-async function roleOf(
-  client: GitHubClient,
-  repository: string,
-  login: string,
-  signal: AbortSignal,
-): Promise<Permission> {
+async function roleOf(client: GitHubClient, [repository, login]: Question, signal: AbortSignal): Promise<Permission> {
   try {
-    return await askRole(client, repository, login, signal);
+    return await askRole(client, [repository, login], signal);
   } catch (error) {
     if (!(error instanceof RedirectError)) throw error;
     // A webhook that has waited may bear a name that its repository has lost, which only GraphQL still answers to.
-    const [owner, name] = repository.split('/');
-    const data = await client.query<Json>(CURRENT_NAME, { owner, name }, { signal, tolerate: isNotFound });
+    const data = await client.query<Json>(CURRENT_NAME, namesOf(repository), { signal, tolerate: isNotFound });
     const current = textAt(data, 'repository', 'nameWithOwner');
-    return current ? askRole(client, current, login, signal) : null;
+    return current ? askRole(client, [current, login], signal) : null;
   }
 }
 
@@ -66,10 +56,10 @@ export function isPerson(login: string): boolean {
 
 /** People's access to repositories, which are named as `owner/name`. */
 export class Permissions {
-  readonly #roles: Answers<[repository: string, login: string], Permission>;
+  readonly #roles: Answers<Question, Permission>;
 
   constructor(client: GitHubClient) {
-    this.#roles = new Answers(([repository, login], signal) => roleOf(client, repository, login, signal));
+    this.#roles = new Answers((question, signal) => roleOf(client, question, signal));
   }
 
   async of(repository: string, login: string, asking: Asking, signal: AbortSignal): Promise<Permission> {

@@ -28,6 +28,16 @@ export function operation(name: string, selection: string, more: Record<string, 
   return `query ${name}(${declarations}) { ${selection.replace(/\s+/g, ' ')} }`;
 }
 
+/** The variables of a `repositoryQuery`, from `owner/name`. */
+export function namesOf(repository: string): { owner?: string; name?: string } {
+  const [owner, name] = repository.split('/');
+  return { owner, name };
+}
+
+export function repositoryQuery(name: string, selection: string, more?: Record<string, string>): string {
+  return operation(name, `repository(owner: $owner, name: $name) { ${selection} }`, more);
+}
+
 export const PAGE = 'pageInfo { hasNextPage endCursor }';
 export const NEWEST_FIRST = 'orderBy: { field: UPDATED_AT, direction: DESC }';
 /** Within `Actor`, the fragment on `Bot` is valid for a field of type `User` too. */
@@ -116,11 +126,8 @@ function select(fields: Fields, without: string[] = []): string {
 }
 
 function firstPages(parent: Parent, without: string[] = []): string {
-  const connections = Object.entries<Paged>(CONNECTIONS[parent]);
-  return select(
-    Object.fromEntries(connections.map(([name, connection]) => [name, connection('first: $size')])),
-    without,
-  );
+  const connections = Object.entries<Paged>(CONNECTIONS[parent]).filter(([name]) => !without.includes(name));
+  return connections.map(([, connection]) => connection('first: $size')).join(' ');
 }
 
 export function nextPageQuery(parent: Parent, field: string): string {
@@ -139,13 +146,11 @@ export const REPOSITORY =
   'id databaseId name nameWithOwner url isPrivate isFork isArchived owner { __typename login } defaultBranchRef { name }';
 
 /** One point, for 50 of each kind with their assignments or for 100 without. */
-export const CHANGES = operation(
+export const CHANGES = repositoryQuery(
   'Changes',
-  `repository(owner: $owner, name: $name) {
-    ${REPOSITORY}
-    issues(first: $size, after: $issuesAfter, ${NEWEST_FIRST}) @include(if: $issues) { ${STUBS} }
-    pulls: pullRequests(first: $size, after: $pullsAfter, ${NEWEST_FIRST}) @include(if: $pulls) { ${STUBS} }
-  }`,
+  `${REPOSITORY}
+  issues(first: $size, after: $issuesAfter, ${NEWEST_FIRST}) @include(if: $issues) { ${STUBS} }
+  pulls: pullRequests(first: $size, after: $pullsAfter, ${NEWEST_FIRST}) @include(if: $pulls) { ${STUBS} }`,
 );
 
 export const COMMENTS_CHECKED = 50;

@@ -1,5 +1,5 @@
-import { PollError } from '../contract.js';
 // Fetches all that happened to some issues and pull requests, with every connection followed to its end.
+import { PollError } from '../contract.js';
 import { askPartly, warnRefused, type Reading } from './ask.js';
 import { GRANT_ACCESS } from './failures.js';
 import { readFigures } from './figures.js';

@@ -1,6 +1,7 @@
 // Gives a payload its type, time, duplicate keys, reference and summary.
 import { hash } from 'node:crypto';
 import { instantOf } from '../../../filters/match/values.js';
+import { oncePer } from '../../../lib/maps.js';
 import { idAt, type Attributes, type Description, type IncomingEvent } from '../../../model/event.js';
 import { child, type Json } from '../../../model/json/json.js';
 import { parsePointer } from '../../../model/json/pointer.js';
@@ -21,20 +22,13 @@ export interface Pointers {
   ref: string[] | null;
 }
 
-const compiled = new WeakMap<HttpConfiguration, Pointers>();
-
-export function pointersOf(configuration: HttpConfiguration): Pointers {
-  let pointers = compiled.get(configuration);
-  if (!pointers) {
-    const parse = (name: 'eventTypePointer' | 'idPointer' | 'refPointer'): string[] | null => {
-      const pointer = configuration[name];
-      return pointer ? parsePointer(pointer, [name]) : null;
-    };
-    pointers = { eventType: parse('eventTypePointer'), id: parse('idPointer'), ref: parse('refPointer') };
-    compiled.set(configuration, pointers);
-  }
-  return pointers;
-}
+export const pointersOf = oncePer((configuration: HttpConfiguration): Pointers => {
+  const parse = (name: 'eventTypePointer' | 'idPointer' | 'refPointer'): string[] | null => {
+    const pointer = configuration[name];
+    return pointer ? parsePointer(pointer, [name]) : null;
+  };
+  return { eventType: parse('eventTypePointer'), id: parse('idPointer'), ref: parse('refPointer') };
+});
 
 export function textAt(payload: Payload, keys: readonly string[] | null): string | null {
   return keys && idAt(payload, ...keys);

@@ -79,11 +79,8 @@ export function contentDigest(events: readonly IncomingEvent[]): string {
 }
 
 function writeKeyOf(payloads: Payload[]): Json | undefined {
-  for (const { value } of payloads) {
-    const writeKey = child(value, 'writeKey');
-    if (writeKey !== undefined) return writeKey;
-  }
-  return undefined;
+  const holder = payloads.find(({ value }) => child(value, 'writeKey') !== undefined);
+  return child(holder?.value, 'writeKey');
 }
 
 /**

@@ -1,7 +1,7 @@
 // Segment's tracking API: its routes, its batches, and the shape that rules expect of a call.
 import { InputError, LimitError } from '../../../model/errors.js';
 import { child, isObject, setKey, type Json, type JsonObject } from '../../../model/json/json.js';
-import { LIMITS } from '../../../model/limits.js';
+import { LIMITS, megabytes } from '../../../model/limits.js';
 import { Payload } from '../../../model/payload.js';
 import { truncate } from '../../../model/text.js';
 import { elementsOf, membersOf, skipSpace, splitting, valueEnd } from '../splitJson.js';
@@ -91,10 +91,9 @@ function splitBatch(text: string, members: Map<string, string>): SegmentBatch {
     const field = wrapper.get(key);
     if (!field || !isObject(field.value)) continue;
     if ((copied += field.text.length * calls.length) > LIMITS.requestBytes) {
-      const limit = `${LIMITS.requestBytes / 2 ** 20} MB`;
-      throw new LimitError(`Copied into every call, it makes the request larger than ${limit}, which is the limit.`, [
-        key,
-      ]);
+      const limit = megabytes(LIMITS.requestBytes);
+      const message = `Copied into every call, it makes the request larger than ${limit}, which is the limit.`;
+      throw new LimitError(message, [key]);
     }
     shared[key] = withoutWriteKeys(field).exact;
   }

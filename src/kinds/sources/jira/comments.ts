@@ -6,7 +6,6 @@ import { objectAt, textAt } from './fields.js';
 import { allRows, offsetPages } from './paging.js';
 import { plainText } from './richText.js';
 import { shapeUser } from './shapes.js';
-import type { Site } from './site.js';
 import { markIn, statusDocument, statusWiki } from './statusText.js';
 
 const GRANT_WRITE = 'Give the account Browse Projects, Add Comments and Edit Own Comments in the project.';
@@ -34,14 +33,14 @@ function notFound(): PollError {
   return new PollError('not-found', `Jira: the issue is gone, or hidden from the account. ${GRANT_WRITE}`);
 }
 
-export function jiraComments(site: () => Site): Comments {
+export function jiraComments(signedIn: (signal: AbortSignal) => Promise<JiraApi>): Comments {
   let known: string | undefined;
   const login = async (signal: AbortSignal): Promise<string> =>
-    (known ??= textAt(shapeUser(await (await site().signedInApi(signal)).account()), 'login') ?? '');
+    (known ??= textAt(shapeUser(await (await signedIn(signal)).account()), 'login') ?? '');
   return {
     login,
     async find(issueId, mark, signal) {
-      const api = await site().signedInApi(signal);
+      const api = await signedIn(signal);
       const self = await login(signal);
       const rows = await ifFound(allRows(offsetPages('comments', (startAt) => api.comments(issueId, startAt))));
       if (!rows) throw notFound();
@@ -51,13 +50,12 @@ export function jiraComments(site: () => Site): Comments {
       return { issueId, commentId: textAt(own, 'id') };
     },
     async post(issueId, comment, signal) {
-      const saved = await save(await site().signedInApi(signal), issueId, null, comment);
+      const saved = await save(await signedIn(signal), issueId, null, comment);
       if (!saved) throw notFound();
       const id = textAt(saved, 'id');
       if (id === null) throw badAnswer('the comment');
       return id;
     },
-    edit: async (issueRef, id, comment, signal) =>
-      (await save(await site().signedInApi(signal), issueRef, id, comment)) !== null,
+    edit: async (issueRef, id, comment, signal) => (await save(await signedIn(signal), issueRef, id, comment)) !== null,
   };
 }

@@ -22,7 +22,7 @@ export function createJiraConnector(
   const site = (): Site => (made ??= new Site(configuration, credential, options));
 
   return {
-    comments: jiraComments(site),
+    comments: jiraComments((signal) => site().signedInApi(signal)),
 
     async streams(signal) {
       const { project } = configuration;

@@ -1,15 +1,9 @@
-import type { FilterRule } from '../../../../model/definitions.js';
 import type { JsonObject } from '../../../../model/json/json.js';
-import type { Recall } from '../../../steps/contract.js';
+import type { Sender } from '../../contract.js';
 import type { Proof } from '../../signature.js';
 
 /** All that Sluice knows of one sender of webhooks. Its templates are those of `places.ts`. */
-export interface Provider {
-  title: string;
-  /** Where its users add a webhook, and what they paste there. */
-  advice: string;
-  /** It makes the secret. Otherwise it takes one. */
-  givesSecret: boolean;
+export interface Provider extends Omit<Sender, 'isProvider'> {
   proofs: readonly Proof[];
   /** The first that can be filled in gives the type. */
   type: readonly string[];
@@ -31,9 +25,6 @@ export interface Provider {
   translate?(body: JsonObject): Happening[] | null;
   /** For an issue tracker: the reference in an issue's web address or, if there is no `url`, the text if it is one. */
   refIn?(pasted: string, url: URL | null): string | null;
-  /** Exclude rules that its sources have by default, beside those of any `http` source. */
-  rules?: readonly FilterRule[];
-  recall?: Recall;
 }
 
 export interface Happening {

@@ -1,8 +1,8 @@
 // The server answers only the addresses that src/server/http/pages.ts lists: add a new first part there too.
 import { Button } from '@mantine/core';
 import { CircleAlert, LockKeyhole } from 'lucide-react';
-import type { ReactNode } from 'react';
-import { Outlet, useRouteError, type RouteObject } from 'react-router';
+import type { ComponentType, ReactNode } from 'react';
+import { Outlet, useParams, useRouteError, type RouteObject } from 'react-router';
 import { messageOf } from '../model/errors.js';
 import { KeysPage } from './access/KeysPage.js';
 import { SecretsPage } from './access/SecretsPage.js';
@@ -42,14 +42,20 @@ function Crashed(): ReactNode {
   );
 }
 
+/** Another name is another page, which must keep none of this one's answers and edits. */
+function Named({ Page }: { Page: ComponentType<{ name: string }> }): ReactNode {
+  const { name = '' } = useParams();
+  return <Page key={name} name={name} />;
+}
+
 const pages: RouteObject[] = [
   { index: true, Component: OverviewPage },
   { path: 'activity', Component: ActivityPage },
   { path: 'events/:id', Component: EventPage },
   { path: 'sources', Component: SourcesPage },
-  { path: 'sources/:name/:tab?', Component: SourcePage },
+  { path: 'sources/:name/:tab?', element: <Named Page={SourcePage} /> },
   { path: 'integrations', Component: IntegrationsPage },
-  { path: 'integrations/:name/:tab?', Component: IntegrationPage },
+  { path: 'integrations/:name/:tab?', element: <Named Page={IntegrationPage} /> },
   {
     Component: AdminOnly,
     children: [

@@ -5,7 +5,7 @@ import { DeleteSecretDocument, SecretsDocument, SetSecretDocument } from '../../
 import { useAnswer } from '../api/queries.js';
 import { useAction } from '../api/useAction.js';
 import { submitting } from '../forms/submitting.js';
-import { ConfirmButton } from '../ui/buttons.js';
+import { ConfirmButton, SmallButton } from '../ui/buttons.js';
 import { DataTable } from '../ui/DataTable.js';
 import { Page } from '../ui/layout.js';
 import { Empty, Loaded, Problems } from '../ui/states.js';
@@ -46,9 +46,7 @@ export function SecretsPage(): ReactNode {
                 'Last set': <Time at={updatedAt} />,
                 Actions: (
                   <>
-                    <Button variant="default" size="xs" onClick={() => setEditing(name)}>
-                      Replace
-                    </Button>
+                    <SmallButton onClick={() => setEditing(name)}>Replace</SmallButton>
                     <ConfirmButton
                       size="xs"
                       verb="Delete"

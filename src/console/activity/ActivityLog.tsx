@@ -3,6 +3,7 @@ import { useDebouncedCallback } from '@mantine/hooks';
 import { Activity, Pause, Play, Search } from 'lucide-react';
 import { useEffect, useEffectEvent, useMemo, useState, useSyncExternalStore, type ReactNode } from 'react';
 import type { ActivityType } from '../../generated/console/graphql.js';
+import { DECISION_TYPES } from '../../model/activity.js';
 import { useSourceNames } from '../api/names.js';
 import { count, plural, sentenceCase } from '../ui/format.js';
 import { Page } from '../ui/layout.js';
@@ -31,14 +32,9 @@ export function ActivityPage(): ReactNode {
   );
 }
 
-/** The live log with its filters, which are kept in the address. A source's own log gives `source` and `offered`. */
-export function ActivityLog({
-  source,
-  offered = ACTIVITY_TYPES,
-}: {
-  source?: string;
-  offered?: ActivityType[];
-}): ReactNode {
+/** The live log with its filters, which are kept in the address. A source's own log has only its decisions. */
+export function ActivityLog({ source }: { source?: string }): ReactNode {
+  const offered: readonly ActivityType[] = source ? DECISION_TYPES : ACTIVITY_TYPES;
   const [chosenSource, setSource] = useParameter('source');
   const [typeList, setTypes] = useParameter('types');
   const [text, setText] = useParameter('text');
@@ -48,7 +44,7 @@ export function ActivityLog({
   const sourceId = source ?? chosenSource;
   const types = useMemo(() => offered.filter((type) => typeList?.split(',').includes(type)), [offered, typeList]);
   const feed = useMemo(
-    () => new Feed({ sourceId, types: types.length > 0 ? types : offered, search: text ?? '' }),
+    () => new Feed({ sourceId, types: types.length > 0 ? types : [...offered], search: text ?? '' }),
     [sourceId, types, offered, text],
   );
   return (

@@ -4,7 +4,7 @@ import { Link } from 'react-router';
 import type { ExplainedFragment, TraceLineFragment } from '../../generated/console/graphql.js';
 import { Panel } from '../ui/layout.js';
 import { Nothing } from '../ui/states.js';
-import { Quiet, SmallPrint } from '../ui/text.js';
+import { Prose, Quiet, SmallPrint } from '../ui/text.js';
 import { Mark, NameLink, ApiStatus, Verdict } from '../ui/values.js';
 import { TraceView } from './TraceView.js';
 
@@ -35,9 +35,9 @@ export function Explanation({ source, explanation }: { source: string; explanati
       {stopped.length > 0 && (
         <Alert color="yellow" title="Its source allowed it, but it was then stopped">
           {stopped.map(({ integration: { id, name }, reason }) => (
-            <Text key={id} size="sm" className="wrap">
+            <Prose key={id}>
               <b>{name}</b>: {reason}
-            </Text>
+            </Prose>
           ))}
         </Alert>
       )}

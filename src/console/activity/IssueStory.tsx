@@ -7,7 +7,7 @@ import { useAnswer } from '../api/queries.js';
 import { amount, fullTime, sentenceCase } from '../ui/format.js';
 import { Panel } from '../ui/layout.js';
 import { Loaded } from '../ui/states.js';
-import { Quiet, SmallPrint } from '../ui/text.js';
+import { Prose, Quiet, SmallPrint } from '../ui/text.js';
 import { Mark, NameLink, ApiStatus, TextOrLink, Time } from '../ui/values.js';
 import { Timeline } from './Timeline.js';
 
@@ -27,9 +27,7 @@ export function IssueStory({ issue, onOpen }: Props): ReactNode {
         <Panel title={ref} about={seen && 'Its events, newest first, and what became of each'} flush>
           <div className="divided">
             <Stack p="md" gap="xs">
-              <Text size="sm" className="wrap">
-                {summary}
-              </Text>
+              <Prose>{summary}</Prose>
               {otherRefs.slice(0, 5).map((other) => (
                 <Anchor key={other} component={Link} size="sm" to={`?text=${encodeURIComponent(other)}`}>
                   {other}
@@ -101,9 +99,9 @@ function StoryEvent({ event, onOpen }: { event: StoryEventFragment } & Pick<Prop
             <Mark passed={!droppedBy} label={droppedBy ? 'Stopped' : 'Passed'} />
           </Group>
           <div>
-            <Text size="sm" className="wrap">
+            <Prose>
               <NameLink of="integrations" name={integration.name} />: {reason}
-            </Text>
+            </Prose>
             {deliveries.flatMap(({ id: delivery, runs }) =>
               runs.map(({ attempt, status, startedAt, cost, summary: said, url }) => (
                 <SmallPrint key={`${delivery} ${attempt}`} className="wrap">

@@ -1,7 +1,7 @@
-import { Box, Group, Text } from '@mantine/core';
+import { Box, Group } from '@mantine/core';
 import type { ReactNode } from 'react';
 import type { TimelineEntryFragment } from '../../generated/console/graphql.js';
-import { Quiet } from '../ui/text.js';
+import { Prose, Quiet } from '../ui/text.js';
 import { Time } from '../ui/values.js';
 import { Outcome } from './FeedList.js';
 import { reasonOf } from './outcomes.js';
@@ -13,9 +13,7 @@ export function Timeline({ entries }: { entries: readonly TimelineEntryFragment[
       <Box w={104} flex="none" display="flex">
         <Outcome type={entry.type} />
       </Box>
-      <Text size="sm" flex={1} className="wrap">
-        {reasonOf(entry)}
-      </Text>
+      <Prose flex={1}>{reasonOf(entry)}</Prose>
       <Quiet>
         <Time at={entry.at} />
       </Quiet>

@@ -9,7 +9,7 @@ import {
   Trash2,
   type LucideIcon,
 } from 'lucide-react';
-import type { ActivityType, FeedEntryFragment } from '../../generated/console/graphql.js';
+import type { ActivityType, TimelineEntryFragment } from '../../generated/console/graphql.js';
 
 const [GOOD, BAD, WARN, QUIET] = ['var(--good)', 'var(--bad)', 'var(--warn)', 'var(--mantine-color-dimmed)'];
 
@@ -35,10 +35,6 @@ export const OUTCOMES: Record<ActivityType, { label: string; color: string; Icon
 
 export const ACTIVITY_TYPES = Object.keys(OUTCOMES) as ActivityType[];
 
-export function reasonOf({
-  replay,
-  integration,
-  detail,
-}: Pick<FeedEntryFragment, 'replay' | 'integration' | 'detail'>): string {
+export function reasonOf({ replay, integration, detail }: TimelineEntryFragment): string {
   return [replay && 'replayed', integration && `to ${integration.name}`, detail].filter(Boolean).join(' · ');
 }

@@ -1,8 +1,9 @@
-import { Box, Group, Stack, Text } from '@mantine/core';
+import { Box, Group, Stack } from '@mantine/core';
 import type { ReactNode } from 'react';
 import type { DeliveryRowFragment, RunFragment } from '../../generated/console/graphql.js';
 import { amount, fullTime } from '../ui/format.js';
 import { Facts, Panel } from '../ui/layout.js';
+import { Prose } from '../ui/text.js';
 import { ApiStatus, TextOrLink } from '../ui/values.js';
 
 export function runningOf({ runs }: DeliveryRowFragment): { startedAt: string } | undefined {
@@ -26,11 +27,7 @@ export function Runs({ runs }: { runs: RunFragment[] }): ReactNode {
               />
               <ApiStatus status={status} />
             </Group>
-            {summary && (
-              <Text size="sm" className="wrap" style={{ whiteSpace: 'pre-wrap' }}>
-                {summary}
-              </Text>
-            )}
+            {summary && <Prose style={{ whiteSpace: 'pre-wrap' }}>{summary}</Prose>}
             {url && (
               <Box fz="sm" className="wrap">
                 <TextOrLink text={url} />

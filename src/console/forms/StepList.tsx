@@ -1,8 +1,8 @@
-import { Badge, Button, Group, Menu, Stack } from '@mantine/core';
+import { Badge, Group, Menu, Stack } from '@mantine/core';
 import { ArrowDown, ArrowUp, Plus, Trash2 } from 'lucide-react';
 import type { ReactNode } from 'react';
 import type { Json } from '../../model/json/json.js';
-import { IconButton } from '../ui/buttons.js';
+import { IconButton, SmallButton } from '../ui/buttons.js';
 import { Panel } from '../ui/layout.js';
 import { Nothing } from '../ui/states.js';
 import { SmallPrint } from '../ui/text.js';
@@ -32,9 +32,7 @@ export function StepList({ title, about, kinds, steps, onChange }: Props): React
   const add = (
     <Menu position="bottom-end">
       <Menu.Target>
-        <Button size="xs" variant="default" leftSection={<Plus size={14} />}>
-          Add step
-        </Button>
+        <SmallButton leftSection={<Plus size={14} />}>Add step</SmallButton>
       </Menu.Target>
       <Menu.Dropdown>
         {kinds.map((kind) => (

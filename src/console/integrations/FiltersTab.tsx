@@ -1,4 +1,4 @@
-import { Box, Button, Group } from '@mantine/core';
+import { Box, Group } from '@mantine/core';
 import { Trash2 } from 'lucide-react';
 import { useContext, useState, type ReactNode } from 'react';
 import { child, type Json } from '../../model/json/json.js';
@@ -9,7 +9,7 @@ import { At } from '../forms/problems.js';
 import { ConditionEditor } from '../rules/ConditionEditor.js';
 import { SuggestingInput } from '../rules/SuggestingInput.js';
 import { TrafficContext } from '../rules/traffic.js';
-import { IconButton } from '../ui/buttons.js';
+import { IconButton, SmallButton } from '../ui/buttons.js';
 import { Panel } from '../ui/layout.js';
 import { Warnings } from '../ui/states.js';
 import { SmallPrint } from '../ui/text.js';
@@ -82,14 +82,12 @@ export function FiltersTab({ parts, change, builtIn, checks, warnings }: Props):
               onChange={setNewType}
               data={eventTypes.filter((type) => !Object.hasOwn(eventFilters, type))}
             />
-            <Button
-              size="xs"
-              variant="default"
+            <SmallButton
               disabled={!newType || Object.hasOwn(eventFilters, newType)}
               onClick={() => (setFor(newType, NO_RULES), setNewType(''))}
             >
               Add event filter
-            </Button>
+            </SmallButton>
             {Object.keys(eventFilters).length === 0 && <SmallPrint>There are none yet.</SmallPrint>}
           </Group>
         </div>

@@ -35,12 +35,7 @@ import { Preview } from './Preview.js';
 import { SettingsTab } from './SettingsTab.js';
 import { SpendingTab } from './Spending.js';
 
-export function IntegrationPage(): ReactNode {
-  const { name = '' } = useParams();
-  return <Fetched key={name} name={name} />;
-}
-
-function Fetched({ name }: { name: string }): ReactNode {
+export function IntegrationPage({ name }: { name: string }): ReactNode {
   const blueprints = useAnswer(BlueprintsDocument, {});
   return (
     <Loaded answer={useAnswer(IntegrationDocument, { id: name }, { every: 5000 })}>

@@ -1,9 +1,10 @@
-import { Anchor, Group, Text } from '@mantine/core';
+import { Anchor, Group } from '@mantine/core';
 import type { ReactNode } from 'react';
 import { Link } from 'react-router';
 import type { SourceSummaryFragment as Source } from '../../generated/console/graphql.js';
 import { count } from '../ui/format.js';
 import { Panel } from '../ui/layout.js';
+import { Prose } from '../ui/text.js';
 import { NameLink, ApiStatus } from '../ui/values.js';
 
 /** More would push the figures off the first screen. */
@@ -37,9 +38,9 @@ export function Attention({ sources }: { sources: Source[] }): ReactNode {
         <Group key={name} gap="xs">
           <ApiStatus status={health.status} />
           <NameLink of="sources" name={name} tab={tabFor(health)} />
-          <Text size="sm" flex="1 1 16rem" lineClamp={3} className="wrap">
+          <Prose flex="1 1 16rem" lineClamp={3}>
             {health.message}
-          </Text>
+          </Prose>
         </Group>
       ))}
     </Panel>

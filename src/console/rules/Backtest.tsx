@@ -1,4 +1,4 @@
-import { Anchor, Box, Button, Group, Progress, Stack, Text } from '@mantine/core';
+import { Anchor, Box, Group, Progress, Stack, Text } from '@mantine/core';
 import { print } from 'graphql';
 import { useEffect, useState, type ReactNode } from 'react';
 import {
@@ -11,6 +11,7 @@ import { describeFailure, socket } from '../api/client.js';
 import { PREFIX } from '../api/prefix.js';
 import type { Problem } from '../api/useAction.js';
 import { isSame } from '../forms/json.js';
+import { SmallButton } from '../ui/buttons.js';
 import { DataTable } from '../ui/DataTable.js';
 import { count, plural } from '../ui/format.js';
 import { Panel } from '../ui/layout.js';
@@ -45,13 +46,9 @@ export function Backtest({ rules }: { rules: BacktestInput }): ReactNode {
   const actions = (
     <>
       <PeriodSelect size="xs" w={124} value={days} onChange={setDays} />
-      <Button
-        size="xs"
-        variant="default"
-        onClick={() => (setResult(undefined), setRun(isRunning ? null : { rules, since: startOf(days) }))}
-      >
+      <SmallButton onClick={() => (setResult(undefined), setRun(isRunning ? null : { rules, since: startOf(days) }))}>
         {isRunning ? 'Cancel' : 'Run backtest'}
-      </Button>
+      </SmallButton>
     </>
   );
   return (

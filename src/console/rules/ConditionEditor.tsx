@@ -1,10 +1,12 @@
-import { Group, SegmentedControl, Stack, Text } from '@mantine/core';
+import { Group, SegmentedControl, Stack } from '@mantine/core';
 import { useState, type ReactNode } from 'react';
-import { isObject, type Json } from '../../model/json/json.js';
+import type { Json, JsonObject } from '../../model/json/json.js';
 import type { Problem } from '../api/useAction.js';
+import { isSame } from '../forms/json.js';
 import { useError } from '../forms/problems.js';
 import { unreadIn, unreadOf } from '../forms/typed.js';
 import { Warnings } from '../ui/states.js';
+import { Prose } from '../ui/text.js';
 import { YamlField } from '../ui/YamlField.js';
 import { GroupEditor, isGroup } from './GroupEditor.js';
 
@@ -19,6 +21,10 @@ interface Props {
   withoutRules?: string;
 }
 
+function isEmpty({ logic, rules, ...others }: JsonObject): boolean {
+  return logic === 'all' && isSame(rules, []) && isSame(others, {});
+}
+
 /** One condition, as nested groups or as YAML. */
 export function ConditionEditor({ label, value, onChange, warnings = [], withoutRules }: Props): ReactNode {
   const [chosen, setView] = useState('Builder');
@@ -31,18 +37,10 @@ export function ConditionEditor({ label, value, onChange, warnings = [], without
   const inGroup = isGroup(value)
     ? warnings
     : warnings.map((found) => ({ ...found, path: ['rules', '0', ...(found.path ?? [])] }));
-  const isEmpty = (next: Json): boolean =>
-    isObject(next) &&
-    next.logic === 'all' &&
-    Object.keys(next).length === 2 &&
-    Array.isArray(next.rules) &&
-    next.rules.length === 0;
   return (
     <Stack gap="xs" role="group" aria-label={label}>
       <Group justify="space-between">
-        <Text size="sm" fw={500} className="wrap">
-          {label}
-        </Text>
+        <Prose fw={500}>{label}</Prose>
         <SegmentedControl
           disabled={unreadIn(value).length > 0}
           size="xs"

@@ -13,6 +13,7 @@ import { DataTable } from '../ui/DataTable.js';
 import { count, plural } from '../ui/format.js';
 import { Panel } from '../ui/layout.js';
 import { Nothing, Problems, Warnings } from '../ui/states.js';
+import { Prose } from '../ui/text.js';
 import { Verdict } from '../ui/values.js';
 
 const ROWS_AT_ONCE = 200;
@@ -85,11 +86,7 @@ function Results({ result, isOutdated }: { result: Result; isOutdated: boolean }
           Result: <Verdict allowed={allowed} />,
           'Event Type': eventType,
           Reference: issueRef,
-          Summary: (
-            <Text size="sm" lineClamp={2} className="wrap">
-              {summary}
-            </Text>
-          ),
+          Summary: <Prose lineClamp={2}>{summary}</Prose>,
           'Matched Rule': matchedRule ?? '—',
         })}
       />

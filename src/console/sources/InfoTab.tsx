@@ -1,4 +1,4 @@
-import { Grid, Stack, Text } from '@mantine/core';
+import { Grid, Stack } from '@mantine/core';
 import type { ReactNode } from 'react';
 import { UpdateSourceDocument, type SourceDetailFragment as Source } from '../../generated/console/graphql.js';
 import { stringifyJson, type Json, type JsonObject } from '../../model/json/json.js';
@@ -14,6 +14,7 @@ import { useCanOperate } from '../shell/viewer.js';
 import { EditForm, UnsavedGuard } from '../ui/EditForm.js';
 import { count } from '../ui/format.js';
 import { Facts, Panel } from '../ui/layout.js';
+import { Prose } from '../ui/text.js';
 import { NameLink, Time } from '../ui/values.js';
 import { ConnectionTest } from './ConnectionTest.js';
 import { Intake } from './Intake.js';
@@ -65,9 +66,7 @@ export function InfoTab({ source }: { source: Source }): ReactNode {
       <Grid.Col span={{ base: 12, lg: 5 }} order={{ lg: 2 }}>
         <Stack>
           <Panel title="Health">
-            <Text size="sm" className="wrap">
-              {health.message}
-            </Text>
+            <Prose>{health.message}</Prose>
             <Facts
               facts={{
                 'Last event': health.lastEvent ? <Time at={health.lastEvent.receivedAt} /> : 'None yet',

@@ -3,6 +3,7 @@ import { useDisclosure } from '@mantine/hooks';
 import { useState, type ReactNode } from 'react';
 import { ReplayDocument, type ReplayMutation } from '../../generated/console/graphql.js';
 import { useAction } from '../api/useAction.js';
+import { SmallButton } from '../ui/buttons.js';
 import { count, plural } from '../ui/format.js';
 import { PeriodSelect, startOf } from '../ui/periods.js';
 import { Problems } from '../ui/states.js';
@@ -30,9 +31,7 @@ export function ReplayBlocked({ sourceId }: { sourceId: string }): ReactNode {
   }
   return (
     <>
-      <Button size="xs" variant="default" onClick={open}>
-        Replay blocked events
-      </Button>
+      <SmallButton onClick={open}>Replay blocked events</SmallButton>
       <Modal opened={isOpen} onClose={leave} title="Replay blocked events">
         <Stack>
           <PeriodSelect

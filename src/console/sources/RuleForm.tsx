@@ -8,6 +8,7 @@ import { unreadIn } from '../forms/typed.js';
 import { ConditionEditor } from '../rules/ConditionEditor.js';
 import { SuggestingInput } from '../rules/SuggestingInput.js';
 import { TrafficContext, type Traffic } from '../rules/traffic.js';
+import { SmallButton } from '../ui/buttons.js';
 import { Warnings } from '../ui/states.js';
 import { RULE_TYPES } from './filterRules.js';
 
@@ -84,9 +85,7 @@ export function RuleForm({ rule, verb, warnings, onChange, onDone, onCancel }: P
           />
         )}
         <Group gap={6} ml="auto">
-          <Button size="xs" variant="default" onClick={onCancel}>
-            Cancel
-          </Button>
+          <SmallButton onClick={onCancel}>Cancel</SmallButton>
           <Button size="xs" disabled={!isComplete(rule)} onClick={onDone}>
             {verb}
           </Button>

@@ -2,12 +2,7 @@ import { Button } from '@mantine/core';
 import { RefreshCw } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { useParams } from 'react-router';
-import {
-  PollSourceDocument,
-  SourceDocument,
-  type ActivityType,
-  type SourceDetailFragment,
-} from '../../generated/console/graphql.js';
+import { PollSourceDocument, SourceDocument, type SourceDetailFragment } from '../../generated/console/graphql.js';
 import { ActivityLog } from '../activity/ActivityLog.js';
 import { useAnswer } from '../api/queries.js';
 import { useAction } from '../api/useAction.js';
@@ -22,14 +17,7 @@ import { PollLogsTab } from './PollLogsTab.js';
 import { SourceCaption, SourceHealth } from './SourcesPage.js';
 import { WaitingTab } from './WaitingTab.js';
 
-const DECISIONS: ActivityType[] = ['EVENT_ALLOWED', 'EVENT_PRE_FILTERED', 'EVENT_FAILED'];
-
-export function SourcePage(): ReactNode {
-  const { name = '' } = useParams();
-  return <Fetched key={name} name={name} />;
-}
-
-function Fetched({ name }: { name: string }): ReactNode {
+export function SourcePage({ name }: { name: string }): ReactNode {
   return (
     <Loaded answer={useAnswer(SourceDocument, { id: name }, { every: 5000 })}>
       {({ eventSource }) =>
@@ -74,7 +62,7 @@ function Source({ source }: { source: SourceDetailFragment }): ReactNode {
           ...((health.waitingWebhooks > 0 || tab === 'waiting') && {
             waiting: [`Waiting (${count(health.waitingWebhooks)})`, <WaitingTab source={source} />],
           }),
-          'filter-log': ['Filter Log', <ActivityLog source={name} offered={DECISIONS} />],
+          'filter-log': ['Filter Log', <ActivityLog source={name} />],
           revisions: ['Revisions', <Revisions of="source" name={name} current={revision} />],
         }}
       />

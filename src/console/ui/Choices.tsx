@@ -1,6 +1,6 @@
-import { Group, Radio, SimpleGrid, Text } from '@mantine/core';
+import { Group, Radio, SimpleGrid } from '@mantine/core';
 import type { ReactNode } from 'react';
-import { SmallPrint } from './text.js';
+import { Prose, SmallPrint } from './text.js';
 
 interface Props<Value> {
   label: string;
@@ -18,9 +18,7 @@ export function Choices<Value extends string>({ label, choices, value, onChange 
           <Radio.Card key={choice.value} value={choice.value} p="sm" className="choice">
             <Group gap="xs" wrap="nowrap">
               <Radio.Indicator size="xs" />
-              <Text size="sm" fw={600} className="wrap">
-                {choice.label}
-              </Text>
+              <Prose fw={600}>{choice.label}</Prose>
             </Group>
             <SmallPrint mt={4}>{choice.about}</SmallPrint>
           </Radio.Card>

@@ -21,19 +21,14 @@ function fromYaml(text: string): Json {
   }
 }
 
-export function CodeArea(props: TextareaProps): ReactNode {
-  return (
-    <Textarea
-      autosize
-      minRows={3}
-      maxRows={24}
-      spellCheck={false}
-      autoCapitalize="off"
-      className="mono-input"
-      {...props}
-    />
-  );
-}
+export const CodeArea = Textarea.withProps({
+  autosize: true,
+  minRows: 3,
+  maxRows: 24,
+  spellCheck: false,
+  autoCapitalize: 'off',
+  className: 'mono-input',
+});
 
 interface Props extends Omit<TextareaProps, 'value' | 'onChange'> {
   value: Json;

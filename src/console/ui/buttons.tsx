@@ -22,6 +22,8 @@ export function IconButton({ label, Icon, onClick, disabled }: IconButtonProps):
   );
 }
 
+export const SmallButton = Button.withProps({ size: 'xs', variant: 'default' });
+
 export function AddButton(props: { children: string; onClick: () => void; disabled?: boolean }): ReactNode {
   return <Button variant="subtle" size="compact-sm" leftSection={<Plus size={14} />} {...props} />;
 }
@@ -106,17 +108,12 @@ export function Pager({ pageInfo, first = 'Newest', next = 'Older' }: PagerProps
   if (after === null && !pageInfo.hasNextPage) return null;
   return (
     <Group justify="end" gap="xs" p="xs">
-      <Button variant="default" size="xs" disabled={after === null} onClick={() => setAfter(null)}>
+      <SmallButton disabled={after === null} onClick={() => setAfter(null)}>
         {first}
-      </Button>
-      <Button
-        variant="default"
-        size="xs"
-        disabled={!pageInfo.hasNextPage}
-        onClick={() => setAfter(pageInfo.endCursor ?? null)}
-      >
+      </SmallButton>
+      <SmallButton disabled={!pageInfo.hasNextPage} onClick={() => setAfter(pageInfo.endCursor ?? null)}>
         {next}
-      </Button>
+      </SmallButton>
     </Group>
   );
 }

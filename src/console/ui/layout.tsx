@@ -1,7 +1,7 @@
 import { Anchor, Box, Group, Stack, Tabs, Text, Title } from '@mantine/core';
 import type { ReactNode } from 'react';
 import { Link, useNavigate } from 'react-router';
-import { Quiet, SmallPrint } from './text.js';
+import { Prose, Quiet, SmallPrint } from './text.js';
 
 interface Headed {
   title: string;
@@ -106,9 +106,7 @@ export function Facts({ facts }: { facts: Record<string, ReactNode> }): ReactNod
         .map(([label, value]) => (
           <Box key={label} mr="lg" miw={0}>
             <SmallPrint component="dt">{label}</SmallPrint>
-            <Text component="dd" size="sm" className="wrap">
-              {value}
-            </Text>
+            <Prose component="dd">{value}</Prose>
           </Box>
         ))}
     </Group>

@@ -39,13 +39,7 @@ export function Verdict({ allowed, children }: { allowed: boolean; children?: st
   );
 }
 
-export function Status({ color, children }: { color: string; children: string }): ReactNode {
-  return (
-    <Badge variant="dot" color={color}>
-      {children}
-    </Badge>
-  );
-}
+export const Status = Badge.withProps({ variant: 'dot' });
 
 const COLORS: Record<DeliveryStatus | RunStatus | SourceStatus | WaitingWebhookStatus, string> = {
   HEALTHY: 'green',

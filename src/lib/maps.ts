@@ -20,3 +20,13 @@ export function oncePer<K extends object, V>(make: (key: K) => V): (key: K) => V
     return value;
   };
 }
+
+/** The same for an argument that does change, and then has a new `version`. */
+export function oncePerVersion<K extends { version: number }, V>(make: (key: K) => V): (key: K) => V {
+  const made = new WeakMap<K, { version: number; value: V }>();
+  return (key) => {
+    let known = made.get(key);
+    if (known?.version !== key.version) made.set(key, (known = { version: key.version, value: make(key) }));
+    return known.value;
+  };
+}

@@ -4,9 +4,9 @@ import { integrationCondition } from '../../filters/language/integrationFilters.
 import { sourceConditions } from '../../filters/language/sourceFilters.js';
 import { valuesNamed } from '../../filters/match/selection.js';
 import { sourceKind } from '../../kinds/sources/index.js';
-import { oncePer } from '../../lib/maps.js';
+import { oncePer, oncePerVersion } from '../../lib/maps.js';
 import type { Catalog } from '../catalog/catalog.js';
-import type { Integration, Source } from '../catalog/resources.js';
+import type { Integration } from '../catalog/resources.js';
 import { conditionsOf } from '../guard/reads.js';
 
 const testedBy = oncePer(({ definition, guards }: Integration): Condition[] => [
@@ -15,7 +15,10 @@ const testedBy = oncePer(({ definition, guards }: Integration): Condition[] => [
   ...conditionsOf(guards.all, 'conditions'),
 ]);
 
-function namedOn(catalog: Catalog, { name, definition }: Source): string[] {
+function namedOn(catalog: Catalog, sourceId: number): string[] {
+  const source = catalog.sources.withId(sourceId);
+  if (!source) return [];
+  const { name, definition } = source;
   const field = sourceKind(definition.type).service?.lookUp.addsNamed;
   if (!field) return [];
   const { include, exclude } = sourceConditions(definition.filters);
@@ -26,12 +29,6 @@ function namedOn(catalog: Catalog, { name, definition }: Source): string[] {
 
 /** The function that it gives follows the configuration, and is cheap enough to call for each event. */
 export function namedValues(catalog: Catalog, sourceId: number): () => readonly string[] {
-  let known: { version: number; values: string[] } | undefined;
-  return () => {
-    if (known?.version !== catalog.version) {
-      const source = catalog.sources.withId(sourceId);
-      known = { version: catalog.version, values: source ? namedOn(catalog, source) : [] };
-    }
-    return known.values;
-  };
+  const valuesIn = oncePerVersion((current: Catalog) => namedOn(current, sourceId));
+  return () => valuesIn(catalog);
 }

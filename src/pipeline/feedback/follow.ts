@@ -1,23 +1,15 @@
 // Records which status comments have fallen behind, in the commit that learns of it.
 import { sourceKind } from '../../kinds/sources/index.js';
+import { oncePerVersion } from '../../lib/maps.js';
 import { scopedDigest } from '../../model/digest.js';
 import { deliveriesChanged, findComments, saveComments, type ChangedDelivery } from '../../store/tables/comments.js';
 import type { Tx } from '../../store/write/tx.js';
 import type { Catalog } from '../catalog/catalog.js';
 
-const known = new WeakMap<Catalog, { version: number; ids: number[] }>();
-
 /** Deleted ones too, whose comments have yet to say that their work was dropped. */
-export function integrationsWithFeedback(catalog: Catalog): number[] {
-  let found = known.get(catalog);
-  if (found?.version !== catalog.version) {
-    const ids = [...catalog.integrations.withDeleted()].flatMap(({ id, definition }) =>
-      definition.feedback ? id : [],
-    );
-    known.set(catalog, (found = { version: catalog.version, ids }));
-  }
-  return found.ids;
-}
+export const integrationsWithFeedback = oncePerVersion((catalog: Catalog): number[] =>
+  [...catalog.integrations.withDeleted()].flatMap(({ id, definition }) => (definition.feedback ? id : [])),
+);
 
 /** Null for a source whose kind or settings allow no comments. */
 export function commentAddress(catalog: Catalog, sourceId: number): string | null {

@@ -1,5 +1,5 @@
 // Which integrations count each other's runs.
-import { obtain, oncePer } from '../../lib/maps.js';
+import { obtain, oncePer, oncePerVersion } from '../../lib/maps.js';
 import type { Tx } from '../../store/write/tx.js';
 import type { Catalog } from '../catalog/catalog.js';
 import type { Integration } from '../catalog/resources.js';
@@ -8,23 +8,15 @@ import type { Sharing } from './storedLedger.js';
 
 const alone = oncePer(({ id, guards }: Integration): Sharing => ({ guards, integrationId: id, sharedWith: [id] }));
 
-const known = new WeakMap<
-  Catalog,
-  { version: number; members: Map<string, Integration[]>; sharings: Map<number, Sharing> }
->();
-
-function groupsIn(catalog: Catalog): NonNullable<ReturnType<typeof known.get>> {
-  let groups = known.get(catalog);
-  if (groups?.version !== catalog.version) {
-    known.set(catalog, (groups = { version: catalog.version, members: new Map(), sharings: new Map() }));
-    // What a member has spent still counts once it is deleted.
-    for (const integration of catalog.integrations.withDeleted()) {
-      const { group } = integration.definition;
-      if (group !== undefined) obtain(groups.members, group, () => []).push(integration);
-    }
+const groupsIn = oncePerVersion((catalog: Catalog) => {
+  const members = new Map<string, Integration[]>();
+  // What a member has spent still counts once it is deleted.
+  for (const integration of catalog.integrations.withDeleted()) {
+    const { group } = integration.definition;
+    if (group !== undefined) obtain(members, group, () => []).push(integration);
   }
-  return groups;
-}
+  return { members, sharings: new Map<number, Sharing>() };
+});
 
 /** For a shared job that reads deliveries or charges to change them. A group has one ledger, and so one lock. */
 export async function lockLedgers(tx: Tx, catalog: Catalog, integrationIds: readonly number[]): Promise<void> {

@@ -1,7 +1,4 @@
-import type { Logger } from 'pino';
-import type { Timings } from '../model/timings.js';
 import type { Outbound } from '../network/contract.js';
-import type { Store } from '../store/store.js';
 import { Catalog } from './catalog/catalog.js';
 import { restoreBlueprintChecks } from './catalog/upgrade.js';
 import { CommitFollower } from './cluster/commitFollower.js';
@@ -19,7 +16,7 @@ import { Feed } from './feed/feed.js';
 import { CommentWriter } from './feedback/commentWriter.js';
 import { Ingest } from './intake/ingest.js';
 import { Webhooks } from './intake/webhooks/webhooks.js';
-import { Monitor } from './monitor/monitor.js';
+import { startMonitor } from './monitor/monitor.js';
 import { Poller } from './poll/poller.js';
 import { Samples } from './poll/samples.js';
 import type { Services } from './services.js';
@@ -43,10 +40,7 @@ export interface Pipeline extends Services {
   stop(): Promise<void>;
 }
 
-export interface PipelineOptions {
-  store: Store;
-  log: Logger;
-  timings: Timings;
+interface PipelineOptions extends Omit<Services, 'catalog'> {
   outbound: Outbound;
   /** Where users reach this server, with no slash at the end. */
   publicUrl: string;
@@ -54,14 +48,8 @@ export interface PipelineOptions {
 }
 
 /** Starts everything that happens to an event after it has been read. */
-export async function startPipeline({
-  store,
-  log,
-  timings,
-  outbound,
-  publicUrl,
-  serverTokens,
-}: PipelineOptions): Promise<Pipeline> {
+export async function startPipeline(options: PipelineOptions): Promise<Pipeline> {
+  const { store, log, timings, outbound, publicUrl, serverTokens } = options;
   const catalog = new Catalog(store, log);
   await catalog.reach();
   const services: Services = { store, catalog, log, timings };
@@ -73,7 +61,7 @@ export async function startPipeline({
   const poller = new Poller(services, leases, ingest, clients);
   const brokers = new BrokerSources(services, leases, ingest, outbound);
   const webhooks = new Webhooks(services, leases, ingest, clients);
-  const monitor = new Monitor(services, leases, ingest);
+  const monitor = startMonitor(services, leases, ingest);
   const commits = new CommitFollower(services);
   const feed = new Feed(services, commits);
   const messages = new Messages(services, commits);

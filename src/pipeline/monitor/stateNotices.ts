@@ -30,14 +30,8 @@ export async function noteAllowances(
     for (const limit of limits.filter(({ isReleasedByHand }) => !isReleasedByHand)) {
       const { most, per, by } = limit;
       const [prefix, unit] = [accountOf(by, ''), measureOf(limit)];
-      for (const spent of await chargesBy(
-        store.sql,
-        sharedWith,
-        prefix,
-        store.writes.now() - windowOf(limit),
-        unit,
-        VALUES,
-      )) {
+      const since = store.writes.now() - windowOf(limit);
+      for (const spent of await chargesBy(store.sql, sharedWith, prefix, since, unit, VALUES)) {
         const exhausted = !hasRoom(limit, spent[unit]);
         const value = String(spent.key).slice(prefix.length) || null;
         const details = {

@@ -102,10 +102,7 @@ export class Catalog extends EventEmitter<{ change: [CatalogChange] }> {
       this.#secrets.set(name, { sealed });
     } else if (access) {
       const [keys, secrets] = await Promise.all([listApiKeys(sql), listSecrets(sql)]);
-      this.#setAccess(
-        keys.filter(({ revokedAt }) => revokedAt === null),
-        secrets,
-      );
+      this.#setAccess(keys, secrets);
     }
     if (access) this.accessVersion = version;
     const change: CatalogChange = { sources: [], integrations: [], access };
@@ -115,7 +112,8 @@ export class Catalog extends EventEmitter<{ change: [CatalogChange] }> {
     this.emit('change', change);
   }
 
-  #setAccess(keys: ApiKey[], secrets: Secret[]): void {
+  #setAccess(allKeys: ApiKey[], secrets: Secret[]): void {
+    const keys = allKeys.filter(({ revokedAt }) => revokedAt === null);
     this.#keys = new Map(
       keys.map(({ hash, id, name, role, resourceId }) => [hash, { id, name, role: role as Role, resourceId }]),
     );

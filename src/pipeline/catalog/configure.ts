@@ -1,5 +1,6 @@
 import pLimit, { type LimitFunction } from 'p-limit';
 import { newSigningKey } from '../../kinds/destinations/signing.js';
+import { oncePer } from '../../lib/maps.js';
 import { Yielder } from '../../lib/yielder.js';
 import { newToken } from '../../model/access.js';
 import { stringifyJson } from '../../model/json/json.js';
@@ -30,7 +31,7 @@ type Plan = () => ConfigChange | Promise<ConfigChange>;
 
 class Overtaken extends Error {}
 
-const turns = new WeakMap<Catalog, LimitFunction>();
+const turnsOf = oncePer<Catalog, LimitFunction>(() => pLimit(1));
 
 /**
  * The only way to change the configuration: all of the change or none, under one new version. `plan` looks at the
@@ -38,8 +39,7 @@ const turns = new WeakMap<Catalog, LimitFunction>();
  * it checked still holds at commit. The catalog shows the change by the time this resolves.
  */
 export function configure(services: Services, authorship: Authorship, plan: Plan): Promise<void> {
-  const inTurn = turns.get(services.catalog) ?? pLimit(1);
-  turns.set(services.catalog, inTurn);
+  const inTurn = turnsOf(services.catalog);
   return inTurn(planAndCommit, services, authorship, plan);
 }
 
@@ -56,7 +56,7 @@ async function planAndCommit(services: Services, authorship: Authorship, plan: P
   const yielder = new Yielder();
   for (const edit of edits) {
     if (yielder.isDue) await yielder.pause();
-    const current = currentRow(catalog, edit);
+    const current = catalog[`${edit.kind}s`].named(edit.name)?.row;
     const text = edit.definition && stringifyJson(edit.definition);
     if (text === (current?.definition ?? null) && edit.ownSecret === undefined) continue;
     const row = { ...(current ?? newRow(services, edit, ++lastResource)), version };
@@ -83,10 +83,6 @@ async function planAndCommit(services: Services, authorship: Authorship, plan: P
   }
   if (secret) catalog.noteSecret(version, secret);
   await catalog.reach();
-}
-
-function currentRow(catalog: Catalog, { kind, name }: Edit): ResourceRow | undefined {
-  return catalog[`${kind}s`].named(name)?.row;
 }
 
 export function newOwnSecret(kind: ResourceKind): string {

@@ -53,14 +53,10 @@ export class ServiceClient implements Connector {
       if (!signal.aborted) this.#pause = null;
       return completed;
     } catch (error) {
+      const { title } = sourceKind(this.credentials.connection.type);
       // A signal ended it, which may be that of another webhook that shared the request.
       const failure =
-        error instanceof DOMException
-          ? new PollError(
-              'unreachable',
-              `${sourceKind(this.credentials.connection.type).title} did not answer in time.`,
-            )
-          : error;
+        error instanceof DOMException ? new PollError('unreachable', `${title} did not answer in time.`) : error;
       this.group.note(failure);
       if (failure instanceof PollError && failure !== this.#pause?.failure) {
         this.#pause = { until: performance.now() + LOOKUP_PAUSE, failure };

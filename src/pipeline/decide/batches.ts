@@ -1,5 +1,5 @@
-import { obtain } from '../../lib/maps.js';
 // Gathers events into batches. A batch is one delivery, and each event costs it one part.
+import { obtain } from '../../lib/maps.js';
 import { issueKey, joinBatch, type Batching } from '../../model/batch.js';
 import type { Burst } from '../../model/burst.js';
 import type { Delivery, DeliveryPart } from '../../model/delivery.js';

@@ -43,7 +43,7 @@ export interface Decision {
   stoppedAfter: number | null;
 }
 
-export interface JudgeOptions {
+interface JudgeOptions {
   /** Whether an integration that matches an event is to get it. Left out: all are. */
   wants?: (integration: Integration, event: StoredEvent) => boolean;
   /** Whether backfilled events reach integrations even though their source does not ask for it. */

@@ -12,14 +12,14 @@ export class RecentEvents {
   add(events: readonly StoredEvent[]): void {
     const [first] = events;
     if (!first) return;
-    if (this.#events.at(-1)?.id !== first.id - 1) this.forgetBefore(Infinity);
+    if (this.#events.at(-1)?.id !== first.id - 1) this.#forgetBefore(Infinity);
     for (const event of events) {
       this.#events.push(event);
       this.#size += event.size;
     }
     let excess = this.#size - MOST_SIZE;
     const kept = this.#events.find(({ size }) => (excess -= size) + size <= 0);
-    this.forgetBefore(Math.max(kept?.id ?? Infinity, first.id + events.length - MOST_EVENTS));
+    this.#forgetBefore(Math.max(kept?.id ?? Infinity, first.id + events.length - MOST_EVENTS));
   }
 
   /** All with ids in this range, or null unless it has every one. */
@@ -32,10 +32,10 @@ export class RecentEvents {
   /** Keeps what follows the lowest of these ids that it has. */
   keepFrom(ids: readonly number[]): void {
     const first = this.#events[0]?.id ?? Infinity;
-    this.forgetBefore(Math.min(...ids.filter((id) => id >= first)));
+    this.#forgetBefore(Math.min(...ids.filter((id) => id >= first)));
   }
 
-  forgetBefore(id: number): void {
+  #forgetBefore(id: number): void {
     const count = id - (this.#events[0]?.id ?? id);
     if (count > 0) for (const event of this.#events.splice(0, count)) this.#size -= event.size;
   }

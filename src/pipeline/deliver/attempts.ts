@@ -14,7 +14,7 @@ import { showRunning, stopShowing } from './longRuns.js';
 import type { Messages } from './messages.js';
 import { optionsOf } from './options.js';
 import { pauseIntegration } from './pause.js';
-import { redacted } from './redact.js';
+import { redactedFor } from './redact.js';
 import { recordResults } from './results.js';
 import { openSender, targetOf, type SenderTools } from './senders.js';
 import { needsStart, startRuns, type Start, type Taken } from './start.js';
@@ -107,19 +107,13 @@ export class Attempts {
     const { store, catalog, log, messages } = this.#tools;
     const isStored = needsStart(catalog, this.integration, taken, store.writes.state);
     let tries = 0;
+    const nextTry = (): Taken => ({
+      delivery: taken,
+      isRepeat: tries++ > 0,
+      probesFirst: this.#probesFirst(taken.attempts + 1),
+    });
     const start: Start = isStored
-      ? await this.#permit.persist(log, () =>
-          store.writes.submit(
-            this.#startAll,
-            {
-              delivery: taken,
-              isRepeat: tries++ > 0,
-              probesFirst: this.#probesFirst(taken.attempts + 1),
-            },
-            0,
-            'shared',
-          ),
-        )
+      ? await this.#permit.persist(log, () => store.writes.submit(this.#startAll, nextTry(), 0, 'shared'))
       : {
           delivery: { ...taken, state: 'running', attempts: taken.attempts + 1, startedAt: Date.now() },
           isStarted: true,
@@ -138,14 +132,14 @@ export class Attempts {
     const { delivery, message } = started;
     const { breaker, integration } = this;
     const options = optionsOf(integration.definition);
+    const source = message ? this.#tools.catalog.sources.withId(message.event.sourceId)?.definition : undefined;
     const startedAt = Date.now();
     let showing: Promise<void> | undefined;
     const show = (): unknown => (showing = showRunning(this.#tools, this.#permit, delivery));
     const timer = started.isStored ? undefined : setTimeout(show, this.#tools.timings.longRun);
     let outcome = NO_BODY;
     try {
-      if (message)
-        outcome = await this.#handOver(started, redacted(this.#tools.catalog, integration.definition, message));
+      if (message) outcome = await this.#handOver(started, redactedFor(source, integration.definition, message));
     } finally {
       clearTimeout(timer);
     }

@@ -6,7 +6,7 @@ export const CALLBACK_PREFIX = '/runs/';
 const LABEL = 'run';
 
 /** A restore gives out ids again, which the time of creation tells apart. */
-export type RunName = Pick<Delivery, 'id' | 'attempts' | 'createdAt'>;
+type RunName = Pick<Delivery, 'id' | 'attempts' | 'createdAt'>;
 
 export function callbackPath(vault: Vault, { id, attempts, createdAt }: RunName): string {
   const sealed = vault.seal(LABEL, JSON.stringify([id, attempts, createdAt]));
@@ -16,11 +16,8 @@ export function callbackPath(vault: Vault, { id, attempts, createdAt }: RunName)
 /** Null unless Sluice made this path. */
 export function runAt(vault: Vault, path: string): RunName | null {
   try {
-    const [id, attempts, createdAt] = JSON.parse(vault.open(LABEL, path.slice(CALLBACK_PREFIX.length))) as [
-      number,
-      number,
-      number,
-    ];
+    const opened = vault.open(LABEL, path.slice(CALLBACK_PREFIX.length));
+    const [id, attempts, createdAt] = JSON.parse(opened) as [number, number, number];
     return { id, attempts, createdAt };
   } catch {
     return null;

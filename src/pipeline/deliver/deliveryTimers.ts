@@ -136,6 +136,7 @@ export class DeliveryTimers {
   async #visit(id: number, visit: Visit): Promise<void> {
     const { store, catalog } = this.#services;
     const lease = this.#leases.covering(id);
+    if (!lease) return void this.#visits.delete(id);
     // News that comes meanwhile asks for another visit.
     Object.assign(visit, { at: Infinity, hasLines: true });
     let worked = 0;
@@ -143,7 +144,7 @@ export class DeliveryTimers {
       store.writes.run(
         async (tx) => {
           const began = performance.now();
-          lease?.check(tx);
+          lease.check(tx);
           await catalog.reach(tx.state.configVersion);
           this.#plan(id, (await work(tx, catalog.integrations.withId(id) as Integration)) ?? Infinity);
           worked += performance.now() - began;
@@ -152,15 +153,14 @@ export class DeliveryTimers {
         'exclusive',
       );
     try {
-      let line = lease && (await lineAfter(store.sql, id, ''));
+      let line = await lineAfter(store.sql, id, '');
       visit.hasLines = line !== undefined;
-      if (lease)
-        await inCommit(async (tx, each) =>
-          Math.min(
-            each.deleted ? await discardOrphans(tx, each) : Infinity,
-            await endOverdueRuns(tx, catalog, lease, each),
-          ),
-        );
+      await inCommit(async (tx, each) =>
+        Math.min(
+          each.deleted ? await discardOrphans(tx, each) : Infinity,
+          await endOverdueRuns(tx, catalog, lease, each),
+        ),
+      );
       while (line !== undefined) {
         const lines: string[] = [];
         for (; line !== undefined && lines.length < LINES_A_COMMIT; line = await lineAfter(store.sql, id, line))

@@ -11,7 +11,6 @@ import { idText, type StoredEvent } from '../../model/event.js';
 import { child, valueAt, type Json } from '../../model/json/json.js';
 import { withMarkOf } from '../../model/notice.js';
 import type { Payload } from '../../model/payload.js';
-import type { Catalog } from '../catalog/catalog.js';
 import { storedRef } from '../intake/prepare.js';
 
 function refIn(source: SourceDefinition, body: Payload): string | null {
@@ -70,10 +69,6 @@ function sentBeside(
   // A reference from a service names an issue, not a person, and stays.
   const ref = open ? sentRef(source, message, left) : issueRef;
   return (attributes && hidden?.describe(attributes, ref)) ?? { issueRef: ref, attributes };
-}
-
-export function redacted(catalog: Catalog, integration: Steps, message: Message): Message {
-  return redactedFor(catalog.sources.withId(message.event.sourceId)?.definition, integration, message);
 }
 
 /** The message with its event described anew, by what the integration's steps left of it. */

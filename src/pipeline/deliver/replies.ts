@@ -1,6 +1,6 @@
+// Takes what a delivery leads to back into a source: its own body, or the receiver's reply.
 import type { Message, Outcome, Reply } from '../../kinds/destinations/contract.js';
 import { destinationOf } from '../../kinds/destinations/index.js';
-// Takes what a delivery leads to back into a source: its own body, or the receiver's reply.
 import { chainedEvent, plainReader } from '../../kinds/sources/index.js';
 import type { Delivery } from '../../model/delivery.js';
 import { InputError, messageOf } from '../../model/errors.js';
@@ -70,10 +70,8 @@ export class Replies {
     const { kind, settings } = destinationOf(catalog.integrations.withId(delivery.integrationId)?.definition ?? {});
     const sourceName = kind.repliesTo?.(settings);
     if (sourceName === undefined) return notStored('The integration no longer has a source for replies.');
-    const [headers, body] = JSON.parse(store.vault.open(SEALED.reply.label(delivery.id), kept.sealed)) as [
-      Reply['headers'],
-      string,
-    ];
+    const opened = store.vault.open(SEALED.reply.label(delivery.id), kept.sealed);
+    const [headers, body] = JSON.parse(opened) as [Reply['headers'], string];
     const cause = await this.#refusalOf(sourceName, message, { headers, body: Buffer.from(body, 'base64') });
     return cause && notStored(cause);
   }

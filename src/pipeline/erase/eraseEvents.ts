@@ -17,7 +17,7 @@ import type { Tx } from '../../store/write/tx.js';
 import { discard } from '../guard/transitions.js';
 import type { Person } from './person.js';
 
-export type EventChange = [before: StoredEvent, after: StoredEvent];
+type EventChange = [before: StoredEvent, after: StoredEvent];
 
 const NOTHING = { issueRef: null, summary: ERASED, attributes: { [ERASED_MARK]: 'true' }, payload: Payload.of({}) };
 

@@ -30,7 +30,7 @@ import { isNotice, type Person } from './person.js';
 export type Place = string | number | [number, number];
 
 /** A bounded part of a pass. It is read with no lock, and what it writes commits with the place that it reached. */
-export interface Piece {
+interface Piece {
   /** Null at the end of the pass. */
   next: Place | null;
   write?: (tx: Tx, counts: ErasureCounts) => Promise<void>;

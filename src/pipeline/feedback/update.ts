@@ -18,7 +18,7 @@ import { statusOf } from './status.js';
 const MOST_FAILURES = 32;
 const NO_CREDENTIAL = 'Its source has no credential. Set secretName on the source.';
 
-export interface Updating extends Services {
+interface Updating extends Services {
   lease: Lease;
   client: ServiceClient | null;
   publicUrl: string;

@@ -1,4 +1,5 @@
 // Puts stored deliveries through their guards, in a transaction.
+import { obtain } from '../../lib/maps.js';
 import { isList, type Delivery } from '../../model/delivery.js';
 import { ruleInputOf } from '../../model/event.js';
 import { LIMITS } from '../../model/limits.js';
@@ -32,7 +33,7 @@ async function candidatesOf(
     const { id, eventId, form } = delivery;
     if (!guards.readsEvents && !(form === 'batch' && guards.countsByIssue)) continue;
     const eventIds = isList(delivery) ? await eventIdsOfParts(sql, id) : [eventId];
-    for (const each of eventIds) readers.set(each, [...(readers.get(each) ?? []), candidates[index] as Candidate]);
+    for (const each of eventIds) obtain(readers, each, () => []).push(candidates[index] as Candidate);
   }
   if (readers.size === 0) return candidates;
   const found = [...(await findEvents(sql, [...readers.keys()])).values()].sort((one, other) => one.id - other.id);
@@ -110,10 +111,8 @@ async function frontOf(sql: Reader, { id, definition }: Integration, line: strin
   if (!optionsOf(definition).batch) return page;
   const range = { below: 0, order: 'ASC', limit: LIMITS.batchMembers } as const;
   const halves = await listDeliveries(sql, { integrationId: id, states: ['held'] }, range);
-  return [...halves.filter(({ heldIn }) => heldIn === line), ...page.filter(({ position }) => position > 0)].slice(
-    0,
-    limit,
-  );
+  const front = [...halves.filter(({ heldIn }) => heldIn === line), ...page.filter(({ position }) => position > 0)];
+  return front.slice(0, limit);
 }
 
 /** Releases from the front of a line as many as may now run. Returns when it is worth trying again, if ever. */

@@ -1,5 +1,5 @@
-import { MINUTE } from '../../model/duration.js';
 // Spares an integration that is far from all its limits from reading its ledger, and from dating each charge twice.
+import { MINUTE } from '../../model/duration.js';
 import { chargesBy } from '../../store/tables/charges.js';
 import { lineAfter } from '../../store/tables/deliveries.js';
 import type { Tx } from '../../store/write/tx.js';

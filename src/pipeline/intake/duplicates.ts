@@ -1,3 +1,4 @@
+import { obtain } from '../../lib/maps.js';
 import { scopedDigest } from '../../model/digest.js';
 import type { IncomingEvent } from '../../model/event.js';
 import {
@@ -27,7 +28,7 @@ interface Digests {
   events: { event: IncomingEvent; keys: string[]; bareId: string | null }[];
 }
 
-function digestsOf({ sourceId, events, requestKey }: Arrival, hasBareIds = false): Digests {
+function digestsOf({ sourceId, events, requestKey }: Arrival, hasBareIds: boolean): Digests {
   const digest = (key: string): string => scopedDigest(sourceId, `event\n${key}`);
   return {
     request: requestKey ? scopedDigest(sourceId, `request\n${requestKey}`) : null,
@@ -105,7 +106,7 @@ export class Duplicates {
   /** The arrival's new events, each with the next event id and the key that names it. Null when its key was used for other content. */
   admit(arrival: Arrival): { id: number; event: IncomingEvent; key: string | null }[] | null {
     const { sourceId, requestContent = null } = arrival;
-    const { request, events } = this.#digests.get(arrival) ?? digestsOf(arrival);
+    const { request, events } = this.#digests.get(arrival) as Digests;
     const earlier = request && this.#known.get(request);
     if (earlier) return earlier.content === null || earlier.content === requestContent ? [] : null;
 
@@ -182,8 +183,6 @@ export class Duplicates {
   }
 
   #withSignature(signature: string): StoredOccurrence[] {
-    let occurrences = this.#occurrences.get(signature);
-    if (!occurrences) this.#occurrences.set(signature, (occurrences = []));
-    return occurrences;
+    return obtain(this.#occurrences, signature, () => []);
   }
 }

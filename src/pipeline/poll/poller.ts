@@ -1,4 +1,5 @@
 import { KeyedMutex } from '../../lib/keyedMutex.js';
+import { obtain } from '../../lib/maps.js';
 import { InputError, messageOf } from '../../model/errors.js';
 import { forgetPolls, type PollLog } from '../../store/tables/polls.js';
 import type { Leases } from '../cluster/leases.js';
@@ -41,15 +42,12 @@ export class Poller {
 
   /** The log of a pass that begins after this call. */
   pollNow(sourceId: number): Promise<PollLog> {
-    let waiting = this.#waiting.get(sourceId);
-    if (!waiting) {
-      waiting = this.#inOrder.take(sourceId, () => {
+    return obtain(this.#waiting, sourceId, () =>
+      this.#inOrder.take(sourceId, () => {
         this.#waiting.delete(sourceId);
         return this.#pass(sourceId, { signal: this.signal });
-      });
-      this.#waiting.set(sourceId, waiting);
-    }
-    return waiting;
+      }),
+    );
   }
 
   stop(): Promise<void> {

@@ -11,7 +11,7 @@ import type { Services } from '../services.js';
 /** Milliseconds between the first polls of sources that start together. Later ones keep their distance. */
 const SPREAD = 25;
 
-export type RunPass = (sourceId: number, lease: Lease, signal: AbortSignal) => Promise<PollLog>;
+type RunPass = (sourceId: number, lease: Lease, signal: AbortSignal) => Promise<PollLog>;
 
 interface Plan {
   lease: Lease;

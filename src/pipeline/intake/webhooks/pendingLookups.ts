@@ -241,8 +241,7 @@ export class PendingLookups {
     const { store, log } = this.#services;
     const group = this.#clients.of(source)?.group;
     group?.obey(await findRateLimit(store.sql, group.name));
-    const { writes } = this.#services.store;
-    const waited = surelyReached(writes.state.clock, writes.now()) - receivedAt;
+    const waited = surelyReached(store.writes.state.clock, store.writes.now()) - receivedAt;
     if (waited < LONGEST_WAIT) return this.complete(source, received, signal);
     // The last try is a quick one, so that a service that hangs cannot make them leave more slowly than they come.
     const completed = await this.complete(source, received);

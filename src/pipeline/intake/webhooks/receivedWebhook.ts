@@ -1,6 +1,6 @@
+// A webhook's request, the events in it, and the form in which it waits on disk.
 import { randomUUID } from 'node:crypto';
 import type { IngestRequest } from '../../../kinds/sources/contract.js';
-// A webhook's request, the events in it, and the form in which it waits on disk.
 import { serviceOf, sourceKind } from '../../../kinds/sources/index.js';
 import { scopedDigest } from '../../../model/digest.js';
 import type { IncomingEvent } from '../../../model/event.js';

@@ -5,7 +5,6 @@ import { storable } from '../../model/text.js';
 import { configure } from '../../pipeline/catalog/configure.js';
 import type { Services } from '../../pipeline/services.js';
 import { listApiKeys, saveApiKey, type ApiKey } from '../../store/tables/access.js';
-import type { Editor } from '../configure/patch.js';
 import { requireIntegration, requireSource } from '../lookup.js';
 
 export interface KeyRequest {
@@ -33,7 +32,7 @@ function scopeOf(services: Services, { role, sourceId, integrationId }: KeyReque
 /** The token is returned here only: the store keeps its hash. */
 export async function createApiKey(
   services: Services,
-  editor: Editor,
+  author: string,
   request: KeyRequest,
 ): Promise<{ apiKey: ApiKey; token: string }> {
   const name = storable(request.name.trim());
@@ -49,7 +48,7 @@ export async function createApiKey(
     createdAt: Date.now(),
     revokedAt: null,
   };
-  await configure(services, editor, async () => {
+  await configure(services, { author }, async () => {
     // A name is all that a revision records of its author, so a revoked key keeps its own.
     const keys = await listApiKeys(services.store.sql);
     const taken = [...BUILT_IN_AUTHORS, ...keys.map((key) => key.name)];
@@ -63,11 +62,11 @@ export async function createApiKey(
   return { apiKey, token };
 }
 
-export async function revokeApiKey(services: Services, editor: Editor, id: string): Promise<ApiKey> {
+export async function revokeApiKey(services: Services, author: string, id: string): Promise<ApiKey> {
   const apiKey = (await listApiKeys(services.store.sql)).find((key) => key.id === id);
   if (!apiKey) throw new InputError('There is no key with this id.', ['apiKeyId']);
   if (apiKey.revokedAt !== null) return apiKey;
   const revoked = { ...apiKey, revokedAt: Date.now() };
-  await configure(services, editor, () => ({ access: (sql) => saveApiKey(sql, revoked) }));
+  await configure(services, { author }, () => ({ access: (sql) => saveApiKey(sql, revoked) }));
   return revoked;
 }

@@ -4,8 +4,10 @@ import { checkIntegration } from '../../config/definitions/integration.js';
 import type { View } from '../../config/definitions/masking.js';
 import type { Definition } from '../../config/plan/state.js';
 import { definitionYaml } from '../../config/yaml/export.js';
-import type { IntegrationDefinition, SourceDefinition } from '../../model/definitions.js';
+import { fieldsRedactedBy } from '../../kinds/steps/stepList.js';
+import type { IntegrationDefinition } from '../../model/definitions.js';
 import { InputError, type Path } from '../../model/errors.js';
+import type { JsonObject } from '../../model/json/json.js';
 import { definitionFrom, type Integration, type Source } from '../../pipeline/catalog/resources.js';
 import type { Pipeline } from '../../pipeline/pipeline.js';
 import type { Services } from '../../pipeline/services.js';
@@ -13,7 +15,6 @@ import { findRevision, listRevisions, type Revision } from '../../store/tables/r
 import { publicId, requireIntegration, requireSource } from '../lookup.js';
 import { redefineIntegration } from './integrations.js';
 import type { Editor } from './patch.js';
-import { refuseExposure } from './redactions.js';
 import { updateSource } from './sources.js';
 
 /** The search for the shortest diff takes time by the square of its length. */
@@ -48,19 +49,6 @@ export function diffRevisions(from: Revision | null, to: Revision, view: View): 
   return patch ?? null;
 }
 
-function rollingBack(editor: Editor, number: number): Editor {
-  return { ...editor, note: `Rolled back to revision ${number}.` };
-}
-
-function requireChange<Resource extends Source | Integration>(
-  before: Resource,
-  after: Resource,
-  number: number,
-): Resource {
-  if (after.row.revision > before.row.revision) return after;
-  throw new InputError(`Nothing changed: the rules of revision ${number} are already in force.`, ['revision']);
-}
-
 /** From the revision that paused it, which later edits may have followed. */
 export async function pauseReason({ store }: Services, { id, row, definition }: Integration): Promise<string | null> {
   if (definition.enabled) return null;
@@ -74,36 +62,51 @@ export async function pauseReason({ store }: Services, { id, row, definition }: 
   return reason;
 }
 
-export async function rollBackSource(
-  services: Pipeline,
-  editor: Editor,
-  sourceId: string,
-  number: number,
-): Promise<Source> {
-  const source = requireSource(services, sourceId);
-  const { definition } = await requireRevision(services, source, number, ['revision']);
-  const { filters, enrich } = definitionFrom<SourceDefinition>(definition);
-  const after = await updateSource(services, rollingBack(editor, number), publicId(source), (stored) => {
-    refuseExposure(stored.enrich, enrich);
-    return { filters, enrich };
-  });
-  return requireChange(source, after, number);
+/** A field that has been stored or sent cannot be taken back, so a rollback for some other reason must not expose one. */
+function refuseExposure(current: JsonObject[], restored: JsonObject[]): void {
+  const kept = new Set(fieldsRedactedBy(restored));
+  const exposed = fieldsRedactedBy(current).find((field) => !kept.has(field));
+  if (exposed === undefined) return;
+  const message = `That revision does not remove or hash "${exposed}". If you mean to expose it, take that step out first.`;
+  throw new InputError(message, ['revision']);
 }
 
-export async function rollBackIntegration(
+async function rollBack<Item extends Source | Integration>(
+  services: Services,
+  editor: Editor,
+  item: Item,
+  number: number,
+  restore: (noted: Editor, id: string, earlier: Item['definition']) => Promise<Item>,
+): Promise<Item> {
+  const { definition } = await requireRevision(services, item, number, ['revision']);
+  const noted = { ...editor, note: `Rolled back to revision ${number}.` };
+  const after = await restore(noted, publicId(item), definitionFrom(definition));
+  if (after.row.revision > item.row.revision) return after;
+  throw new InputError(`Nothing changed: the rules of revision ${number} are already in force.`, ['revision']);
+}
+
+export function rollBackSource(services: Pipeline, editor: Editor, sourceId: string, number: number): Promise<Source> {
+  return rollBack(services, editor, requireSource(services, sourceId), number, (noted, id, { filters, enrich }) =>
+    updateSource(services, noted, id, (stored) => {
+      refuseExposure(stored.enrich, enrich);
+      return { filters, enrich };
+    }),
+  );
+}
+
+export function rollBackIntegration(
   services: Services,
   editor: Editor,
   integrationId: string,
   number: number,
 ): Promise<Integration> {
-  const integration = requireIntegration(services, integrationId);
-  const { definition } = await requireRevision(services, integration, number, ['revision']);
-  const { filters, event_filters, steps, guards, ...earlier } = definitionFrom<IntegrationDefinition>(definition);
-  const after = await redefineIntegration(services, rollingBack(editor, number), publicId(integration), (stored) => {
-    refuseExposure(stored.steps, steps);
-    // A built-in blueprint's rules come from its parameters, so they go back together.
-    const { parameters } = earlier.blueprint === stored.blueprint ? earlier : stored;
-    return checkIntegration(withBlueprintChecks({ ...stored, parameters, filters, event_filters, steps, guards }));
-  });
-  return requireChange(integration, after, number);
+  return rollBack(services, editor, requireIntegration(services, integrationId), number, (noted, id, earlier) =>
+    redefineIntegration(services, noted, id, (stored) => {
+      const { filters, event_filters, steps, guards } = earlier;
+      refuseExposure(stored.steps, steps);
+      // A built-in blueprint's rules come from its parameters, so they go back together.
+      const { parameters } = earlier.blueprint === stored.blueprint ? earlier : stored;
+      return checkIntegration(withBlueprintChecks({ ...stored, parameters, filters, event_filters, steps, guards }));
+    }),
+  );
 }

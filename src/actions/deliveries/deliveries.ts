@@ -4,7 +4,6 @@ import { InputError, LimitError } from '../../model/errors.js';
 import { ruleInputOf } from '../../model/event.js';
 import { LIMITS } from '../../model/limits.js';
 import { storable } from '../../model/text.js';
-import type { Integration } from '../../pipeline/catalog/resources.js';
 import { runSteps, type PlannedDelivery } from '../../pipeline/decide/judge.js';
 import { attachBody } from '../../pipeline/deliver/newDelivery.js';
 import { discard, release, requeue } from '../../pipeline/guard/transitions.js';
@@ -99,40 +98,30 @@ export function discardDeliveries(services: Services, author: string, selection:
   return changeAll(services, pages, (tx, deliveries) => discard(tx, deliveries, `Discarded by ${author}.`));
 }
 
-/** Runs today's steps for a delivery whose steps had failed. Null means that they now drop the event. */
-async function rebuild(
-  services: Services,
-  delivery: Delivery,
-  integration: Integration,
-): Promise<PlannedDelivery | null> {
-  const { sql } = services.store;
+/** Null when the steps now drop the event, and undefined when they were not run again. */
+type Rebuilt = PlannedDelivery | null | undefined;
+
+/** Runs today's steps for a delivery whose steps had failed. */
+async function rebuild({ store: { sql }, catalog }: Services, delivery: Delivery): Promise<Rebuilt> {
+  const integration = catalog.integrations.withId(delivery.integrationId);
+  if (!integration || delivery.form !== 'unbuilt') return undefined;
   const [event] = await withPayloads(sql, [...(await findEvents(sql, [delivery.eventId])).values()]);
   if (!event) throw new InputError(`There is no event ${delivery.eventId}.`, ['eventId']);
-  return runSteps(integration, event, ruleInputOf(event, services.catalog.sources.withId(event.sourceId)?.name ?? ''));
+  return runSteps(integration, event, ruleInputOf(event, catalog.sources.withId(event.sourceId)?.name ?? ''));
 }
 
 /** Takes deliveries off the front of `rest`, until the bodies that were built for them fill a batch. */
-async function rebuildSome(
-  services: Services,
-  rest: Delivery[],
-): Promise<Map<Delivery, PlannedDelivery | null | undefined>> {
-  const rebuilt = new Map<Delivery, PlannedDelivery | null | undefined>();
+async function rebuildSome(services: Services, rest: Delivery[]): Promise<Map<Delivery, Rebuilt>> {
+  const rebuilt = new Map<Delivery, Rebuilt>();
   for (let size = 0, delivery; size < BATCH_SIZE && (delivery = rest.shift());) {
-    const integration = services.catalog.integrations.withId(delivery.integrationId);
-    const planned =
-      integration && delivery.form === 'unbuilt' ? await rebuild(services, delivery, integration) : undefined;
+    const planned = await rebuild(services, delivery);
     rebuilt.set(delivery, planned);
     if (planned) size += planned.event.size + (planned.body?.text.length ?? 0);
   }
   return rebuilt;
 }
 
-async function retryWith(
-  tx: Tx,
-  delivery: Delivery,
-  planned: PlannedDelivery | null | undefined,
-  author: string,
-): Promise<void> {
+async function retryWith(tx: Tx, delivery: Delivery, planned: Rebuilt, author: string): Promise<void> {
   if (planned === null) return discard(tx, [delivery], 'Its steps now drop the event.');
   if (planned?.failure) {
     delivery.message = storable(planned.failure);

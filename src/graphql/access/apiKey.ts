@@ -103,12 +103,12 @@ addMutation('createApiKey', {
   type: ApiKeyPayload,
   description: 'Makes a key.',
   input: { type: CreateInput, description: 'The key.' },
-  run: (input, { app, author }) => createApiKey(app, { author }, input),
+  run: (input, { app, author }) => createApiKey(app, author, input),
 });
 
 addMutation('revokeApiKey', {
   type: ApiKeyPayload,
   description: 'Stops a key from working, and closes its subscriptions.',
   input: { type: RevokeInput, description: 'The key.' },
-  run: async ({ apiKeyId }, { app, author }) => ({ apiKey: await revokeApiKey(app, { author }, apiKeyId) }),
+  run: async ({ apiKeyId }, { app, author }) => ({ apiKey: await revokeApiKey(app, author, apiKeyId) }),
 });

@@ -47,12 +47,12 @@ addMutation('setSecret', {
   type: Outcome,
   description: 'Stores a secret, or replaces the one of that name. Whatever uses it takes up the new value at once.',
   input: { type: SetSecretInput, description: 'The secret.' },
-  run: ({ name, value, replace }, { app, author }) => setSecret(app, { author }, name, value, replace ?? true),
+  run: ({ name, value, replace }, { app, author }) => setSecret(app, author, name, value, replace ?? true),
 });
 
 addMutation('deleteSecret', {
   type: Outcome,
   description: 'Deletes a secret that nothing uses.',
   input: { type: DeleteSecretInput, description: 'The secret.' },
-  run: ({ name }, { app, author }) => deleteSecret(app, { author }, name),
+  run: ({ name }, { app, author }) => deleteSecret(app, author, name),
 });

@@ -11,12 +11,12 @@ import { definitionsOn } from './config.js';
 import { editResource } from './editResource.js';
 import { neverCommenting } from './neverCommenting.js';
 import { neverWoken } from './neverWoken.js';
-import { patched, switched, type Editor, type Patch } from './patch.js';
+import { integrationPatch, patched, switched, type Editor, type Patch } from './patch.js';
 import { checkReferences, checkSettings, refuseIfTaken } from './references.js';
 
 /** Validates an integration that is not stored, with its blueprint's defaults laid under it. */
 export function draftIntegration({ catalog }: Services, input: Patch, path: Path = []): IntegrationDefinition {
-  return parseIntegration(patched({}, input), definitionsOn(catalog.blueprints), path);
+  return parseIntegration(patched({}, integrationPatch(input)), definitionsOn(catalog.blueprints), path);
 }
 
 export async function createIntegration(services: Pipeline, editor: Editor, input: Patch): Promise<Integration> {

@@ -5,6 +5,11 @@ export function patched(definition: object, patch: Patch): Patch {
   return { ...definition, ...Object.fromEntries(Object.entries(patch).filter(([, value]) => value !== undefined)) };
 }
 
+/** An integration's input, in the spelling of configuration files. */
+export function integrationPatch({ eventFilters, ...input }: Patch): Patch {
+  return { ...input, event_filters: eventFilters };
+}
+
 export function isSwitch(patch: Patch): patch is { enabled: boolean } {
   return typeof patch.enabled === 'boolean' && Object.keys(patched({}, patch)).length === 1;
 }

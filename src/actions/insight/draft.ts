@@ -3,10 +3,10 @@ import { reviseIntegration } from '../../config/definitions/integration.js';
 import { parseSourceFilters, type RuleList } from '../../filters/language/sourceFilters.js';
 import type { IntegrationDefinition, SourceFilters } from '../../model/definitions.js';
 import { InputError } from '../../model/errors.js';
-import { Source, type Integration } from '../../pipeline/catalog/resources.js';
+import type { Integration, Source } from '../../pipeline/catalog/resources.js';
 import type { Services } from '../../pipeline/services.js';
 import { draftIntegration } from '../configure/integrations.js';
-import type { Patch } from '../configure/patch.js';
+import { integrationPatch, type Patch } from '../configure/patch.js';
 import { checkSettings } from '../configure/references.js';
 import { requireIntegration, requireSource } from '../lookup.js';
 
@@ -37,12 +37,6 @@ export function withLists(saved: SourceFilters, { include, exclude }: GivenLists
   return { include: include ?? saved.include, exclude: exclude ?? saved.exclude };
 }
 
-export function savedDraft(saved: Source | Integration): Draft {
-  return saved instanceof Source
-    ? { source: saved, filters: saved.definition.filters }
-    : { saved, definition: saved.definition };
-}
-
 export function draftOf(
   services: Services,
   { sourceId, filters, integrationId, integration, changes }: DraftInput,
@@ -63,7 +57,7 @@ export function draftOf(
   const path = [integration ? 'integration' : 'changes'];
   const definition =
     saved && !integration
-      ? reviseIntegration(saved.definition, changes ?? {}, path)
+      ? reviseIntegration(saved.definition, integrationPatch(changes ?? {}), path)
       : draftIntegration(services, integration ?? {}, path);
   // Any key may try a draft.
   checkSettings(definition, saved?.definition, path, true);

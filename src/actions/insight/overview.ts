@@ -10,23 +10,18 @@ export interface Bucket extends Counts {
   start: number;
 }
 
-export interface Overview {
+export interface Overview extends Counts {
   source: Source | null;
   filter: TallyFilter;
   since: number;
   bucketHours: number;
   buckets: Bucket[];
-  totals: Counts;
 }
 
 const LONGEST_HOURLY = 8 * 24;
 const MOST_BUCKETS = 400;
 const NONE: Counts = { allowed: 0, blocked: 0, failed: 0, delivered: 0, possibleCalls: 0, queued: 0 };
 const MEASURE_NAMES = new Map(Object.entries(MEASURES).map(([name, type]) => [type, name as keyof Counts]));
-
-export function callsSaved({ possibleCalls, queued }: Counts): number {
-  return Math.max(0, possibleCalls - queued);
-}
 
 export async function overviewOf(
   services: Services,
@@ -52,5 +47,5 @@ export async function overviewOf(
     totals[measure] += count;
     buckets[positionOf(hour)]![measure] += count;
   }
-  return { source, filter, since: fromHour * HOUR, bucketHours, buckets, totals };
+  return { source, filter, since: fromHour * HOUR, bucketHours, buckets, ...totals };
 }

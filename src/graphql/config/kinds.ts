@@ -17,12 +17,7 @@ const KindRef = builder.interfaceRef<Kind<unknown>>('Kind').implement({
     name: t.exposeString('name', { description: 'As it is written in a configuration.' }),
     title: t.exposeString('title', { description: 'What people call it.' }),
     about: t.exposeString('about', { description: 'What it does, in one sentence.' }),
-    example: t.field({
-      type: 'JSON',
-      nullable: true,
-      description: 'Settings to start from.',
-      resolve: (k) => k.example,
-    }),
+    example: t.expose('example', { type: 'JSON', nullable: true, description: 'Settings to start from.' }),
     form: t.field({ type: FormFieldRef, description: 'Its settings.', resolve: (k) => formOf(k.name, k.schema) }),
   }),
 });
@@ -66,7 +61,7 @@ const SourceKindRef = builder.objectRef<SourceKind>('SourceKind').implement({
   description: 'A kind of source. Its form is that of `configuration`.',
   interfaces: [KindRef],
   fields: (t) => ({
-    sourceType: t.field({ type: SourceType, description: 'Its name in this API.', resolve: (k) => k.name as never }),
+    sourceType: t.field({ type: SourceType, description: 'Its name in this API.', resolve: (k) => k.name }),
     takesRequests: t.boolean({
       description: 'Whether events can be sent to its address.',
       resolve: (kind) => !kind.eventOfNotice,
@@ -120,22 +115,19 @@ const RecognisedRef = builder.objectRef<Recognised>('SourceAddress').implement({
   }),
 });
 
-builder.objectField(SourceRef, 'watches', (t) =>
-  t.string({
+builder.objectFields(SourceRef, (t) => ({
+  watches: t.string({
     description: 'The repositories or projects that its settings name. Empty for none.',
     resolve: ({ definition }) =>
       sourceKind(definition.type).service?.setup.watched(definition.configuration as never) ?? '',
   }),
-);
-
-builder.objectField(SourceRef, 'sender', (t) =>
-  t.field({
+  sender: t.field({
     type: SenderRef,
     nullable: true,
     description: 'Null unless its settings name a provider or describe a signature.',
     resolve: ({ definition }) => senderOf(definition),
   }),
-);
+}));
 
 builder.queryFields((t) => ({
   kinds: t.field({ type: KindsRef, description: 'Every kind, with the form of its settings.', resolve: () => ({}) }),

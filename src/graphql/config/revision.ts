@@ -1,3 +1,4 @@
+import type { ObjectRef } from '@pothos/core';
 import {
   diffRevisions,
   MOST_CHANGED_LINES,
@@ -13,10 +14,9 @@ import type { Integration, Source } from '../../pipeline/catalog/resources.js';
 import { findRevision, listRevisions, type Revision } from '../../store/tables/revisions.js';
 import { ABOUT_INTEGRATION_ID, IntegrationPayload } from '../integrations/integrationMutations.js';
 import { ABOUT_EDIT, SourcePayload } from '../sources/sourceMutations.js';
-import { builder } from '../support/builder.js';
-import type { Context } from '../support/context.js';
+import { builder, type SchemaTypes } from '../support/builder.js';
 import { addMutation } from '../support/operations.js';
-import { afterNumber, connectionOf, pageArgs, pageOf, pageSize, type Page, type PageArgs } from '../support/paging.js';
+import { afterNumber, connectionOf, pageArgs, pageOf, pageSize } from '../support/paging.js';
 import { IntegrationRef, SourceRef } from '../support/refs.js';
 
 const ABOUT_DIFF = `as a unified diff of their YAML. Null when more than ${MOST_CHANGED_LINES} lines differ.`;
@@ -46,26 +46,28 @@ export const RevisionRef = builder.objectRef<Revision>('Revision').implement({
   }),
 });
 
-async function revisionsOf(
-  { id, row }: Source | Integration,
-  args: PageArgs,
-  { api }: { api: Context },
-): Promise<Page<Revision>> {
-  const below = Math.min(afterNumber(args) ?? Infinity, row.revision + 1);
-  const revisions = await listRevisions(api.app.store.sql, id, below, pageSize(args) + 1);
-  for (const { definition } of revisions) api.spend(0, definition.length);
-  return pageOf(api, args, revisions, ({ number }) => number);
+const RevisionConnection = connectionOf(RevisionRef);
+
+for (const ref of [SourceRef, IntegrationRef] as ObjectRef<SchemaTypes, Source | Integration>[]) {
+  builder.objectFields(ref, (t) => ({
+    createdAt: t.field({ type: 'DateTime', description: 'When it was created.', resolve: ({ row }) => row.createdAt }),
+    revision: t.int({
+      description: 'Raised by each change. Pass it as `expectedRevision`.',
+      resolve: ({ row }) => row.revision,
+    }),
+    revisions: t.field({
+      type: RevisionConnection,
+      description: 'Every change to it, newest first.',
+      args: pageArgs,
+      resolve: async ({ id, row }, args, { api }) => {
+        const below = Math.min(afterNumber(args) ?? Infinity, row.revision + 1);
+        const revisions = await listRevisions(api.app.store.sql, id, below, pageSize(args) + 1);
+        for (const { definition } of revisions) api.spend(0, definition.length);
+        return pageOf(api, args, revisions, ({ number }) => number);
+      },
+    }),
+  }));
 }
-
-const REVISIONS = {
-  type: connectionOf(RevisionRef),
-  description: 'Every change to it, newest first.',
-  args: pageArgs,
-  resolve: revisionsOf,
-};
-
-builder.objectField(SourceRef, 'revisions', (t) => t.field(REVISIONS));
-builder.objectField(IntegrationRef, 'revisions', (t) => t.field(REVISIONS));
 
 const Comparison = builder.objectRef<{ from: Revision; to: Revision }>('RevisionComparison').implement({
   description: 'Two revisions of one source or integration.',

@@ -10,7 +10,7 @@ import { afterNumber, connectionOf, pageOf, pageSize } from '../support/paging.j
 import { EventRef } from '../support/refs.js';
 import { attempt, resultType, type Attempted } from '../support/userErrors.js';
 import { CallEstimateRef } from './callEstimate.js';
-import { draftFields, draftInput } from './draft.js';
+import { draftFields } from './draft.js';
 import { WarningRef } from './lint.js';
 
 const Baseline = enumOf('BacktestBaseline', 'What a backtest compares with.', {
@@ -118,7 +118,7 @@ type Input = typeof BacktestInput.$inferInput;
 
 function backtestOf(app: App, input: Input): Backtest {
   checkPeriod(input);
-  return new Backtest(app, draftOf(app, draftInput(input)), {
+  return new Backtest(app, draftOf(app, input), {
     since: input.since,
     until: input.until,
     recorded: input.baseline === 'recorded',

@@ -1,6 +1,6 @@
 import type { InputFieldRef } from '@pothos/core';
 import type { DraftInput } from '../../actions/insight/draft.js';
-import { IntegrationChangesInput, IntegrationInput, integrationPatch } from '../integrations/integrationMutations.js';
+import { IntegrationChangesInput, IntegrationInput } from '../integrations/integrationMutations.js';
 import { FiltersInput } from '../sources/filters.js';
 import type { InputFields, SchemaTypes } from '../support/builder.js';
 
@@ -20,12 +20,3 @@ export const draftFields = (t: InputFields): DraftFields => ({
     description: 'A whole unsaved integration. With `integrationId`, it stands in for that one.',
   }),
 });
-
-export function draftInput(input: DraftInput): DraftInput {
-  const { integration, changes } = input;
-  return {
-    ...input,
-    integration: integration && integrationPatch(integration),
-    changes: changes && integrationPatch(changes),
-  };
-}

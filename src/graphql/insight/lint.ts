@@ -1,15 +1,14 @@
-import { draftOf, savedDraft } from '../../actions/insight/draft.js';
+import { draftOf, type Draft } from '../../actions/insight/draft.js';
 import { lintDraft } from '../../actions/insight/lint.js';
 import type { Warning, WarningKind } from '../../filters/lint/lint.js';
-import type { Integration, Source } from '../../pipeline/catalog/resources.js';
 import { IntegrationPayload, KeyPayload } from '../integrations/integrationMutations.js';
 import { SourcePayload } from '../sources/sourceMutations.js';
 import { builder } from '../support/builder.js';
-import type { Context } from '../support/context.js';
+import type { App } from '../support/context.js';
 import { enumOf } from '../support/enums.js';
 import { addQuery } from '../support/operations.js';
 import { resultType } from '../support/userErrors.js';
-import { draftFields, draftInput } from './draft.js';
+import { draftFields } from './draft.js';
 
 const WarningKindRef = enumOf<WarningKind>('WarningKind', 'The mistakes that lint looks for.', {
   'unresolved-path': 'No sampled event has the field.',
@@ -31,8 +30,8 @@ export const WarningRef = builder.objectRef<Warning>('Warning').implement({
   }),
 });
 
-async function warningsOn(saved: Source | Integration | undefined, { app }: Context): Promise<Warning[]> {
-  return saved ? (await lintDraft(app, savedDraft(saved))).warnings : [];
+async function warningsOn(app: App, saved: Draft | undefined): Promise<Warning[]> {
+  return saved ? (await lintDraft(app, saved)).warnings : [];
 }
 
 const ABOUT_WARNINGS = 'What recent traffic suggests is wrong with its filters. They are saved all the same.';
@@ -41,7 +40,8 @@ builder.objectField(SourcePayload, 'warnings', (t) =>
   t.field({
     type: [WarningRef],
     description: ABOUT_WARNINGS,
-    resolve: ({ eventSource }, _, { api }) => warningsOn(eventSource, api),
+    resolve: ({ eventSource: source }, _, { api }) =>
+      warningsOn(api.app, source && { source, filters: source.definition.filters }),
   }),
 );
 
@@ -50,7 +50,8 @@ for (const payload of [IntegrationPayload, KeyPayload]) {
     t.field({
       type: [WarningRef],
       description: ABOUT_WARNINGS,
-      resolve: ({ integration }, _, { api }) => warningsOn(integration, api),
+      resolve: ({ integration: saved }, _, { api }) =>
+        warningsOn(api.app, saved && { saved, definition: saved.definition }),
     }),
   );
 }
@@ -72,5 +73,5 @@ addQuery('lintFilters', {
   type: LintResult,
   description: 'Checks saved or unsaved filters against a sample of recent events. Stores nothing.',
   input: { type: LintInput, description: 'The filters.' },
-  run: (input, { app }) => lintDraft(app, draftOf(app, draftInput(input))),
+  run: (input, { app }) => lintDraft(app, draftOf(app, input)),
 });

@@ -130,11 +130,6 @@ IntegrationRef.implement({
         description: 'All of it, as YAML.',
         resolve: (i, _, { api }) => definitionYaml(viewFor(api.principal)(i.definition)),
       }),
-      revision: t.int({
-        description: 'Raised by each change. Pass it as `expectedRevision`.',
-        resolve: (i) => i.row.revision,
-      }),
-      createdAt: t.field({ type: 'DateTime', description: 'When it was created.', resolve: (i) => i.row.createdAt }),
       backlog: t.field({
         type: Backlog,
         description: 'How many deliveries wait, are held or have failed.',

@@ -5,7 +5,7 @@ import {
   rotateSigningKey,
   updateIntegration,
 } from '../../actions/configure/integrations.js';
-import { isSwitch, type Patch } from '../../actions/configure/patch.js';
+import { integrationPatch, isSwitch } from '../../actions/configure/patch.js';
 import type { Integration } from '../../pipeline/catalog/resources.js';
 import { ABOUT_EDIT } from '../sources/sourceMutations.js';
 import { builder, type InputFields } from '../support/builder.js';
@@ -57,11 +57,6 @@ const partFields = (t: InputFields) => ({
   delivery: t.field({ type: 'JSON', description: ABOUT.delivery }),
 });
 
-/** An input in the spelling of configuration files. */
-export function integrationPatch({ eventFilters, ...input }: { eventFilters?: unknown }): Patch {
-  return { ...input, event_filters: eventFilters };
-}
-
 export const IntegrationInput = builder.inputType('IntegrationInput', {
   description:
     "A whole integration. What it gives overrides its blueprint's defaults, and narrows a built-in one's checks.",
@@ -110,9 +105,7 @@ addMutation('createIntegration', {
   type: KeyPayload,
   description: 'Creates an integration. It takes events that are decided from now on.',
   input: { type: IntegrationInput, description: 'The integration.' },
-  run: async (input, { app, author }) => ({
-    integration: await createIntegration(app, { author }, integrationPatch(input)),
-  }),
+  run: async (input, { app, author }) => ({ integration: await createIntegration(app, { author }, input) }),
 });
 
 addMutation('updateIntegration', {

@@ -4,7 +4,7 @@ import { LIMITS } from '../../model/limits.js';
 import { SAMPLE_EVENTS } from '../../pipeline/poll/samples.js';
 import { CallEstimateRef } from '../insight/callEstimate.js';
 import { WarningRef } from '../insight/lint.js';
-import { IntegrationInput, integrationPatch } from '../integrations/integrationMutations.js';
+import { IntegrationInput } from '../integrations/integrationMutations.js';
 import { builder, type InputFields } from '../support/builder.js';
 import { addMutation } from '../support/operations.js';
 import { resultType } from '../support/userErrors.js';
@@ -115,6 +115,5 @@ addMutation('dryRunFilters', {
     `Tries unsaved filters on the last ${USUAL_DAYS} days, fetched live from the service. Stores nothing. ` +
     'For a minute afterwards, a run with other rules uses the same events and makes no request.',
   input: { type: DryRunInput, description: 'The settings and the rules.' },
-  run: ({ integration, ...input }, { app }) =>
-    dryRun(app, { ...input, integration: integration && integrationPatch(integration) }),
+  run: (input, { app }) => dryRun(app, input),
 });

@@ -11,7 +11,7 @@ import { resultType } from '../support/userErrors.js';
 import { DuplicatesRef, RefusalsRef } from './intake.js';
 import { sourceIdInput } from './sourceMutations.js';
 
-export const FaultRef = enumOf<PassFault>('PollFault', "The ways in which a poll or a webhook's look-up fails.", {
+export const FaultRef = enumOf<string>('PollFault', "The ways in which a poll or a webhook's look-up fails.", {
   unauthorized: 'The credential was rejected, or lacks access.',
   'not-found': 'The owner, repository, project or API was not found.',
   'rate-limited': 'The credential must rest until `retryAt`.',
@@ -19,18 +19,13 @@ export const FaultRef = enumOf<PassFault>('PollFault', "The ways in which a poll
   'bad-response': "The service's answer was incomplete or made no sense.",
   'bad-settings': 'The configuration or the secret cannot work as it is.',
   internal: 'Sluice or its database failed.',
-});
+} satisfies Record<PassFault, string>);
 
 const PollLogRef = builder.objectRef<PollLog>('PollLog').implement({
   description: "The record of one pass over a source's repositories or project.",
   fields: (t) => ({
     succeeded: t.boolean({ description: 'Whether all of it was read.', resolve: ({ fault }) => fault === null }),
-    fault: t.field({
-      type: FaultRef,
-      nullable: true,
-      description: 'How it failed. Null when it succeeded.',
-      resolve: ({ fault }) => fault as PassFault | null,
-    }),
+    fault: t.expose('fault', { type: FaultRef, nullable: true, description: 'How it failed. Null when it succeeded.' }),
     message: t.exposeString('message', { description: 'What it found, or what to fix.' }),
     eventsIngested: t.exposeInt('eventsIngested', {
       description: 'New events. A pass that fails keeps those it read.',

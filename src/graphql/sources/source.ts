@@ -77,11 +77,6 @@ SourceRef.implement({
         resolve: (s) => s.definition.filters,
       }),
       enrich: t.field({ type: 'JSON', description: ABOUT_SOURCE.enrich, resolve: (s) => s.definition.enrich }),
-      revision: t.int({
-        description: 'Raised by each change. Pass it as `expectedRevision`.',
-        resolve: (s) => s.row.revision,
-      }),
-      createdAt: t.field({ type: 'DateTime', description: 'When it was created.', resolve: (s) => s.row.createdAt }),
       ingestUrl: t.string({
         description: 'Where webhooks and events are posted.',
         resolve: ({ name }, _, { api }) => `${api.app.publicUrl}/ingest/${name}`,

@@ -4,7 +4,6 @@ import {
   releaseWaiting,
   type Waiting,
 } from '../../actions/intake/waitingWebhooks.js';
-import type { PassFault } from '../../pipeline/poll/report.js';
 import { builder } from '../support/builder.js';
 import { enumOf } from '../support/enums.js';
 import { addMutation } from '../support/operations.js';
@@ -28,12 +27,7 @@ const WebhookRef = builder.objectRef<Waiting>('WaitingWebhook').implement({
     issueRef: t.exposeString('issueRef', { nullable: true, description: 'Its issue or pull request, if known.' }),
     summary: t.exposeString('summary', { nullable: true, description: 'One line. Null when it cannot be read.' }),
     failedAt: t.expose('failedAt', { type: 'DateTime', nullable: true, description: 'When it last failed, if ever.' }),
-    fault: t.field({
-      type: FaultRef,
-      nullable: true,
-      description: 'How it last failed.',
-      resolve: ({ fault }) => fault as PassFault | null,
-    }),
+    fault: t.expose('fault', { type: FaultRef, nullable: true, description: 'How it last failed.' }),
     message: t.exposeString('message', { nullable: true, description: 'The cause of its last failure.' }),
   }),
 });

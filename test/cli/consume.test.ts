@@ -6,7 +6,8 @@ import { consuming, recordedRuns, statuses, WORKER } from './consuming.js';
 import { commandWith, reopen } from './support.js';
 
 test('gives the command the payload and its metadata, but no shell and no key', async () => {
-  const { sluice, runs, token } = await consuming({ command: [...WORKER, '--flag', '$SLUICE_ISSUE_REF'] });
+  const environment = { SLUICE_SECRET_KEY: 'the-present-key', SLUICE_PREVIOUS_SECRET_KEY: 'the-key-before' };
+  const { sluice, runs, token } = await consuming({ command: [...WORKER, '--flag', '$SLUICE_ISSUE_REF'], environment });
   await sluice.send('shop', { event: 'Sale', userId: '$(echo hi)', id: 9007199254740993n });
   await expect.poll(() => statuses(sluice)).toEqual(['DELIVERED']);
   await expect.poll(runs).toMatchObject([
@@ -21,7 +22,7 @@ test('gives the command the payload and its metadata, but no shell and no key', 
       },
     },
   ]);
-  expect(JSON.stringify(runs())).not.toContain(token);
+  for (const key of [token, ...Object.values(environment)]) expect(JSON.stringify(runs())).not.toContain(key);
 });
 
 test('has a failure offered again, unless the command ends with code 65', async () => {

@@ -18,10 +18,12 @@ export interface Command {
 /** `EX_DATAERR` in sysexits.h: the input is at fault, so another attempt would fail too. */
 const DO_NOT_RETRY = 65;
 
+/** Sluice's own keys, which the command is not given. */
+const WITHHELD = ['SLUICE_TOKEN', 'SLUICE_ADMIN_TOKEN', 'SLUICE_SECRET_KEY', 'SLUICE_PREVIOUS_SECRET_KEY'];
+
 function environmentFor(offer: Offer, resultFile: string): NodeJS.ProcessEnv {
-  const { SLUICE_TOKEN: _key, SLUICE_ADMIN_TOKEN: _admin, SLUICE_SECRET_KEY: _secret, ...inherited } = process.env;
   return {
-    ...inherited,
+    ...Object.fromEntries(Object.entries(process.env).filter(([name]) => !WITHHELD.includes(name))),
     SLUICE_DELIVERY_ID: offer.id,
     SLUICE_MESSAGE_ID: offer.messageId,
     SLUICE_ATTEMPT: String(offer.attempt),

@@ -1,12 +1,13 @@
 import react from '@vitejs/plugin-react';
 import { defineConfig } from 'vite';
 import { graphiql } from './scripts/graphiql.mjs';
+import { gzipAssets } from './scripts/gzipAssets.mjs';
 
 export default defineConfig({
   root: 'src/console',
   // The server puts the path that it is served under in front of these.
   base: './',
-  plugins: [react(), graphiql()],
+  plugins: [react(), graphiql(), gzipAssets()],
   // The server puts a fresh nonce in its place on each page.
   html: { cspNonce: 'CSP_NONCE' },
   logLevel: 'warn',

@@ -12,6 +12,10 @@ export class HttpError extends Error {
   }
 }
 
+export function nothingHere(): HttpError {
+  return new HttpError(404, 'There is nothing at this address.');
+}
+
 export function sendJson(response: ServerResponse, status: number, body: unknown, headers?: OutgoingHttpHeaders): void {
   const text = JSON.stringify(body);
   response.writeHead(status, {
@@ -25,6 +29,14 @@ export function sendJson(response: ServerResponse, status: number, body: unknown
 export function requireMethod({ method = '' }: IncomingMessage, ...allowed: string[]): void {
   if (!allowed.includes(method))
     throw new HttpError(405, `Use ${allowed.join(' or ')}, not ${method}.`, { allow: allowed.join(', ') });
+}
+
+/** A response that is queued behind another is never closed if its connection is, so the socket is watched for it. */
+export function whenOver({ socket }: IncomingMessage, response: ServerResponse, then: () => void): void {
+  if (socket.destroyed) return then();
+  if (response.socket) return void response.on('close', then);
+  socket.once('close', then);
+  response.once('close', () => (socket.off('close', then), then()));
 }
 
 /** The path that a proxy serves Sluice under, such as `/sluice`, or nothing. */

@@ -1,6 +1,7 @@
 // One request on undici's lowest-level interface: no stream, no abort signal, and one timer.
 import type { IncomingHttpHeaders } from 'node:http';
 import type { Dispatcher } from 'undici';
+import { LONGEST_TIMER } from '../lib/worker.js';
 import type { NoResponse, OutboundRequest, OutboundResponse } from './contract.js';
 
 /** Enough to read an ordinary answer to its end, which keeps the connection usable. */
@@ -57,7 +58,7 @@ export class Exchange implements Dispatcher.DispatchHandler {
     this.#isProxied = isProxied;
     this.#resolve = resolve;
     // A longer delay overflows, and the timer would fire at once.
-    this.#deadline = setTimeout(() => this.#timeOut(), Math.min(request.timeout, 2 ** 31 - 1));
+    this.#deadline = setTimeout(() => this.#timeOut(), Math.min(request.timeout, LONGEST_TIMER));
   }
 
   onRequestStart(controller: Dispatcher.DispatchController): void {

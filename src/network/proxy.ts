@@ -4,7 +4,6 @@ import { isIP } from 'node:net';
 import ipaddr from 'ipaddr.js';
 import { InputError } from '../model/errors.js';
 
-type Environment = Record<string, string | undefined>;
 type HostTest = (host: string, port: string) => boolean;
 
 /** Null means a direct connection. */
@@ -16,11 +15,11 @@ export function hostOf({ hostname }: URL): string {
 }
 
 /** The lower-case spelling wins, as it does for curl. */
-function variable(environment: Environment, name: string): string {
+function variable(environment: NodeJS.ProcessEnv, name: string): string {
   return environment[name.toLowerCase()]?.trim() || environment[name]?.trim() || '';
 }
 
-function proxyIn(environment: Environment, name: string): URL | null {
+function proxyIn(environment: NodeJS.ProcessEnv, name: string): URL | null {
   const text = variable(environment, name);
   if (text === '') return null;
   const url = URL.parse(text.includes('://') ? text : `http://${text}`);
@@ -47,7 +46,7 @@ function exemption(entry: string): HostTest {
 }
 
 /** Throws an `InputError` that names a variable which cannot be used. */
-export function readProxies(environment: Environment = process.env): ProxyChoice {
+export function readProxies(environment: NodeJS.ProcessEnv = process.env): ProxyChoice {
   const plain = proxyIn(environment, 'HTTP_PROXY');
   const secure = proxyIn(environment, 'HTTPS_PROXY');
   const listed =

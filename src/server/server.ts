@@ -84,9 +84,8 @@ export async function startServer(settings: Settings, log: Logger = createLog(se
 
     const httpContext = { app, auth, connections, yoga: createApi(app) };
     const router = createRouter(httpContext, new Metrics(app, connections), compileNetworks(settings.trustedProxies));
-    const webSockets = serveWebSockets(httpContext);
+    const closeWebSockets = serveWebSockets(httpContext);
     http.removeAllListeners('request').on('request', router);
-    http.on('upgrade', (request, socket, head) => webSockets.upgrade(request, socket, head));
     for (const waiting of early.splice(0)) router(...waiting);
     // Such as running out of file descriptors, which costs only the connection that was arriving.
     http.on('error', (error) => log.error({ error }, 'A connection could not be accepted'));
@@ -99,7 +98,7 @@ export async function startServer(settings: Settings, log: Logger = createLog(se
       await Promise.all([
         connections.close(closingTime),
         // Sooner, so that the goodbye is sent before the connection is dropped.
-        webSockets.close(closingTime / 2),
+        closeWebSockets(closingTime / 2),
       ]);
       app.streams.endWhere(() => apiError('OVERLOADED', 'The server is shutting down.'));
       await Promise.all([pipeline.stop(), ...chores.map((chore) => chore.stop())]);

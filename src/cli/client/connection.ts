@@ -1,13 +1,13 @@
 import { baseUrl, type Connection } from '../../client/transport.js';
-import { dataDirOf, readDataFile, type Environment } from '../../server/process/dataFolder.js';
+import { dataDirOf, readDataFile } from '../../server/process/dataFolder.js';
 import { EXIT, Failure } from '../failure.js';
 
-function setting(environment: Environment, name: string): string | undefined {
+function setting(environment: NodeJS.ProcessEnv, name: string): string | undefined {
   return environment[name]?.trim() || undefined;
 }
 
 /** The admin token of the server that runs with these settings. */
-export function localToken(environment: Environment): string | undefined {
+export function localToken(environment: NodeJS.ProcessEnv): string | undefined {
   return setting(environment, 'SLUICE_ADMIN_TOKEN') ?? readDataFile(dataDirOf(environment), 'admin-token');
 }
 
@@ -18,7 +18,7 @@ function checkedUrl(address: string): string {
 }
 
 /** The server that SLUICE_URL names, or else the one that last ran on the data folder. */
-export function findConnection(environment: Environment): Connection {
+export function findConnection(environment: NodeJS.ProcessEnv): Connection {
   const dataDir = dataDirOf(environment);
   const localUrl = (): string | undefined => {
     const address = readDataFile(dataDir, 'server-url');

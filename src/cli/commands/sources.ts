@@ -113,22 +113,18 @@ function reportSecret(result: SourceWithSecretFragment, options: JsonOption): vo
 }
 
 export async function addSource(name: string, options: AddOptions): Promise<void> {
-  const { provider, owner, repo, baseUrl, project, deployment } = options;
-  const configuration = { provider, owner, name: repo, baseUrl, project, deployment, ...options.configuration };
-  const { secretName, signingSecret, pollInterval, since, expectEvery } = options;
-  const sourceType = enumName(options.type) as SourceType;
-  const input = { name, sourceType, configuration, secretName, signingSecret, pollInterval, since, expectEvery };
+  const { json: _, type, provider, owner, repo, baseUrl, project, deployment, ...settings } = options;
+  const configuration = { provider, owner, name: repo, baseUrl, project, deployment, ...settings.configuration };
+  const input = { ...settings, name, sourceType: enumName(type) as SourceType, configuration };
   reportSecret(await new Api().run(CreateSourceDocument, { input }), options);
 }
 
 export async function updateSource(name: string, options: Settings): Promise<void> {
-  const { secretName, signingSecret, pollInterval, expectEvery } = options;
-  const changes = { secretName, signingSecret, pollInterval, expectEvery };
-  if (Object.values(changes).every((value) => value === undefined))
+  const { json: _, ...changes } = options;
+  if (Object.keys(changes).length === 0)
     throw new Failure(EXIT.usage, 'Name a setting to change. `sluice sources update --help` lists them.');
-  const { eventSource } = accepted(
-    await new Api().run(UpdateSourceDocument, { input: { sourceId: name, ...changes } }),
-  );
+  const input = { sourceId: name, ...changes };
+  const { eventSource } = accepted(await new Api().run(UpdateSourceDocument, { input }));
   report(options, eventSource, () => print(`Updated ${name}.`));
 }
 

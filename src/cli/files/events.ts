@@ -1,7 +1,7 @@
 // Reads events from a file of any size: JSON Lines, arrays, or objects one after another.
 import { skipSpace, valueEnd } from '../../kinds/sources/splitJson.js';
 import { InputError, LimitError } from '../../model/errors.js';
-import { LIMITS } from '../../model/limits.js';
+import { LIMITS, megabytes } from '../../model/limits.js';
 import { Payload } from '../../model/payload.js';
 import { textChunks } from './text.js';
 
@@ -79,7 +79,7 @@ class EventSplitter {
 
 function checkSize(size: number): void {
   if (size <= LARGEST_EVENT) return;
-  throw new LimitError(`This event does not end within ${LIMITS.requestBytes / 2 ** 20} MB, which is the limit.`);
+  throw new LimitError(`This event does not end within ${megabytes(LIMITS.requestBytes)}, which is the limit.`);
 }
 
 /** Yields events as soon as they have been read, some at a time. Each keeps its text. */

@@ -1,6 +1,6 @@
 import { createReadStream } from 'node:fs';
 import { InputError, LimitError, messageOf } from '../../model/errors.js';
-import { LIMITS } from '../../model/limits.js';
+import { LIMITS, megabytes } from '../../model/limits.js';
 
 export const STANDARD_INPUT = '-';
 
@@ -42,7 +42,7 @@ export async function readText(file: string): Promise<string> {
   for await (const chunk of textChunks(file)) {
     text += chunk;
     if (text.length > LIMITS.requestBytes)
-      throw new LimitError(`It is larger than ${LIMITS.requestBytes / 2 ** 20} MB, which is the limit.`);
+      throw new LimitError(`It is larger than ${megabytes(LIMITS.requestBytes)}, which is the limit.`);
   }
   return text;
 }

@@ -4,7 +4,6 @@ import { InputError, UnavailableError } from '../../model/errors.js';
 import type { Answer, FunctionRequest } from '../http/functionAnswer.js';
 import { serveFunctions, type FunctionServer, type Log } from '../http/functionServer.js';
 import { HttpError } from '../http/http.js';
-import type { Environment } from '../process/dataFolder.js';
 import { findCluster } from './cluster.js';
 import { MANAGED_BY } from './dedicated.js';
 import { FUNCTION_KINDS, KNATIVE_SERVICE, type ApiKind, type ApiObject } from './objects.js';
@@ -13,7 +12,7 @@ import { pathOf, Resource } from './resource.js';
 import { Threads } from './threads.js';
 import { watch, type Watcher } from './watch.js';
 
-function publicUrlIn({ SLUICE_PUBLIC_URL }: Environment): string | undefined {
+function publicUrlIn({ SLUICE_PUBLIC_URL }: NodeJS.ProcessEnv): string | undefined {
   const url = SLUICE_PUBLIC_URL?.trim().replace(/\/+$/, '');
   if (!url || (/^https?:\/\/[^?#]+$/.test(url) && URL.canParse(url))) return url || undefined;
   throw new InputError('expected an address such as https://sluice.example.com', ['SLUICE_PUBLIC_URL']);
@@ -24,7 +23,7 @@ function ownerOf({ metadata: { namespace, ownerReferences: [owner] = [] } }: Api
   return `/${namespace}/${FUNCTION_KINDS.find(({ kind }) => kind === owner?.kind)?.plural}/${owner?.name}`;
 }
 
-export async function startController(environment: Environment, log: Log): Promise<FunctionServer> {
+export async function startController(environment: NodeJS.ProcessEnv, log: Log): Promise<FunctionServer> {
   const publicUrl = publicUrlIn(environment);
   const stop = new AbortController();
   const cluster = await findCluster(stop.signal);

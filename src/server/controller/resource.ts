@@ -5,7 +5,7 @@ import { truncate } from '../../model/text.js';
 import { answererOf, type Answerer } from '../http/functionAnswer.js';
 import { collectionPath, type ApiKind, type ApiObject, type Status } from './objects.js';
 
-export const DEDICATED = 'sluice.dev/dedicated';
+const DEDICATED = 'sluice.dev/dedicated';
 
 export function pathOf({ plural }: ApiKind, { metadata }: ApiObject): string {
   return `/${metadata.namespace}/${plural}/${metadata.name}`;

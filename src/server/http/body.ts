@@ -3,7 +3,7 @@ import type { Readable } from 'node:stream';
 import { createUnzip } from 'node:zlib';
 import { InputError, LimitError, OverloadError } from '../../model/errors.js';
 import { LIMITS, megabytes } from '../../model/limits.js';
-import { HttpError } from './http.js';
+import { HttpError, whenOver } from './http.js';
 
 /** All the bodies that may be in memory at once. */
 const TOTAL_BYTES = 4 * LIMITS.requestBytes;
@@ -45,15 +45,8 @@ export class Bodies {
     if (encoding !== 'identity' && !/^(x-)?gzip$|^deflate$/i.test(encoding))
       throw new HttpError(415, 'Send the body as it is, or with gzip.');
     const upload: Upload = { request, held: 0, reading: null };
-    const finish = (): void => this.#refuse(upload, brokeOff);
     if (request.socket.destroyed) throw brokeOff();
-    if (response.socket) {
-      response.on('close', finish);
-    } else {
-      // A response that is queued behind another on its connection is never closed, so the socket is watched for it.
-      request.socket.once('close', finish);
-      response.once('close', () => (request.socket.off('close', finish), finish()));
-    }
+    whenOver(request, response, () => this.#refuse(upload, brokeOff));
 
     const body = await this.#collect(upload, request, brokeOff);
     if (encoding === 'identity') return body;

@@ -4,7 +4,6 @@ import { createServer, type IncomingMessage, type ServerResponse } from 'node:ht
 import { isIPv6, type AddressInfo } from 'node:net';
 import { cloudEventMode } from '../../model/cloudEvents.js';
 import { InputError, messageOf } from '../../model/errors.js';
-import type { Environment } from '../process/dataFolder.js';
 import { Bodies } from './body.js';
 import { refusalFor } from './failures.js';
 import { refusing, type Answer, type FunctionRequest } from './functionAnswer.js';
@@ -24,7 +23,7 @@ export interface Functions {
 
 export type Log = (line: string) => void;
 
-function addressIn({ PORT, SLUICE_HOST }: Environment): { host: string; port: number } {
+function addressIn({ PORT, SLUICE_HOST }: NodeJS.ProcessEnv): { host: string; port: number } {
   const port = PORT?.trim() || '8080';
   if (!/^\d+$/.test(port) || Number(port) > 65_535)
     throw new InputError('expected a whole number from 0 to 65535', ['PORT']);
@@ -33,7 +32,7 @@ function addressIn({ PORT, SLUICE_HOST }: Environment): { host: string; port: nu
 
 export async function serveFunctions(
   functions: Functions,
-  environment: Environment,
+  environment: NodeJS.ProcessEnv,
   log: Log,
 ): Promise<FunctionServer> {
   const bodies = new Bodies();

@@ -4,7 +4,7 @@ import { Context, type App } from '../../graphql/support/context.js';
 import type { Connections } from '../limits/connections.js';
 import type { Authenticator } from './auth.js';
 import type { Bodies } from './body.js';
-import { HttpError, prefixOf } from './http.js';
+import { HttpError, prefixOf, whenOver } from './http.js';
 import { sendPage } from './pages.js';
 import type { Yoga } from './yoga.js';
 
@@ -25,13 +25,6 @@ export function isForeign({ headers: { origin, host } }: IncomingMessage, app: A
   if (origin === undefined) return false;
   const page = URL.parse(origin);
   return page?.host !== host && page?.origin !== new URL(app.publicUrl).origin;
-}
-
-/** A response that is queued behind another is never closed if its connection is, so the socket is watched too. */
-function whenOver({ socket }: IncomingMessage, response: ServerResponse, then: () => void): void {
-  if (socket.destroyed) return then();
-  if (!response.socket) socket.once('close', then);
-  response.once('close', () => (socket.off('close', then), then()));
 }
 
 /** GraphQL over HTTP and server-sent events, and GraphiQL for a browser. */

@@ -1,5 +1,5 @@
 // Why a request to an ingest address is refused.
-import type { IncomingHttpHeaders, OutgoingHttpHeaders } from 'node:http';
+import type { IncomingHttpHeaders } from 'node:http';
 import type { Signing } from '../../kinds/sources/contract.js';
 import { senderOf } from '../../kinds/sources/index.js';
 import type { SourceDefinition } from '../../model/definitions.js';
@@ -15,8 +15,7 @@ export class IngestRefusal extends HttpError {
   readonly reason: RefusalReason;
 
   constructor(status: number, reason: RefusalReason, message: string) {
-    const headers: OutgoingHttpHeaders = status === 401 ? CHALLENGE : {};
-    super(status, message, headers);
+    super(status, message, status === 401 ? CHALLENGE : {});
     this.reason = reason;
   }
 }

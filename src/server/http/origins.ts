@@ -1,5 +1,5 @@
-import type { IncomingHttpHeaders, OutgoingHttpHeaders, ServerResponse } from 'node:http';
 // Who may send to an ingest address from where: web pages by CORS, and services by the CloudEvents handshake.
+import type { IncomingHttpHeaders, OutgoingHttpHeaders, ServerResponse } from 'node:http';
 import { sourceKind } from '../../kinds/sources/index.js';
 import { truncate } from '../../model/text.js';
 import type { Source } from '../../pipeline/catalog/resources.js';

@@ -2,6 +2,7 @@ import { STATUS_CODES, type IncomingMessage, type RequestListener, type ServerRe
 import { READERS } from '../../model/access.js';
 import { CALLBACK_PREFIX } from '../../pipeline/deliver/callbacks.js';
 import type { Metrics } from '../process/metrics.js';
+import { METRICS_HEADERS } from '../process/metricsPage.js';
 import { Readiness } from '../process/readiness.js';
 import { tokensIn } from './auth.js';
 import { Bodies } from './body.js';
@@ -45,7 +46,7 @@ export function createRouter(httpContext: HttpContext, metrics: Metrics, isProxy
     if (role !== 'admin' && !READERS.includes(role))
       throw new HttpError(403, `/metrics needs a key with the role read, operate or admin, not ${role}.`);
     const text = await metrics.scrape(await readiness.check());
-    response.writeHead(200, { 'content-type': metrics.contentType }).end(text);
+    response.writeHead(200, METRICS_HEADERS).end(text);
   }
 
   async function route(request: IncomingMessage, response: ServerResponse, path: string): Promise<void> {

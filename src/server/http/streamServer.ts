@@ -1,6 +1,5 @@
 // `sluice stream` as a process: its settings, its secrets, and what it tells a cluster of itself.
 import { createServer } from 'node:http';
-import { Registry } from 'prom-client';
 import { secretsNamed } from '../../config/definitions/references.js';
 import { destinationOf } from '../../kinds/destinations/index.js';
 import { InputError } from '../../model/errors.js';
@@ -9,14 +8,14 @@ import { openStream, type Stream } from '../../pipeline/stream/stream.js';
 import type { StreamFile } from '../../pipeline/stream/streamFile.js';
 import { markedIn } from '../../schema/marked.js';
 import { createLog } from '../process/log.js';
-import { MetricsPage, processMetrics, type Sample } from '../process/metricsPage.js';
-import { readSettings, type Environment } from '../process/settings.js';
+import { METRICS_HEADERS, MetricsPage, type Sample } from '../process/metricsPage.js';
+import { readSettings } from '../process/settings.js';
 import { sendJson } from './http.js';
 import { listen } from './listen.js';
 
 const variableOf = (secret: string): string => `SLUICE_SECRET_${secret.toUpperCase().replaceAll(/\W/g, '_')}`;
 
-function requireSecrets({ sources, integrations, deadLetter }: StreamFile, environment: Environment): void {
+function requireSecrets({ sources, integrations, deadLetter }: StreamFile, environment: NodeJS.ProcessEnv): void {
   const named = [
     ...[...sources.values(), ...integrations.values()].flatMap(secretsNamed),
     ...markedIn(destinationOf({ destination: deadLetter }).kind.schema, deadLetter, 'secret', []),
@@ -45,13 +44,13 @@ function scrape({ inputs, outputs, deadLetter }: Stream): Promise<string> {
   const sent = outputs.map(({ name, delivered }): Sample => [name, 'succeeded', delivered]);
   page.add('integration_deliveries_total', 'What became of deliveries.', sent, 'integration', 'outcome');
   page.add('dead_letters_total', 'Messages sent to deadLetter.', deadLetter.delivered);
-  return Registry.merge([page.registry, processMetrics()]).metrics();
+  return page.text();
 }
 
 /** Resolves when the signal has aborted, and what was under way has been answered. */
 export async function serveStream(
   file: StreamFile,
-  environment: Environment,
+  environment: NodeJS.ProcessEnv,
   signal: AbortSignal,
   onListening: (url: string) => void,
 ): Promise<void> {
@@ -64,10 +63,8 @@ export async function serveStream(
   try {
     const stream = await openStream(file, { outbound, secret }, createLog(settings.logLevel));
     http.on('request', ({ url: path = '' }, response) => {
-      if (path === '/metrics') {
-        const headers = { 'content-type': Registry.PROMETHEUS_CONTENT_TYPE };
-        return void scrape(stream).then((text) => response.writeHead(200, headers).end(text));
-      }
+      if (path === '/metrics')
+        return void scrape(stream).then((text) => response.writeHead(200, METRICS_HEADERS).end(text));
       if (path !== '/healthz' && path !== '/readyz') return sendJson(response, 404, { error: 'Not found.' });
       const error = path === '/readyz' ? obstacleOf(stream) : undefined;
       sendJson(response, error ? 503 : 200, error ? { error } : { status: 'ok' });

@@ -6,11 +6,10 @@ import { join, resolve } from 'node:path';
 import { newToken } from '../../model/access.js';
 import { InputError, messageOf } from '../../model/errors.js';
 
-export type Environment = Record<string, string | undefined>;
 export type DataFile = 'admin-token' | 'secret-key' | 'previous-secret-key' | 'server-url';
 
 /** The default does not depend on the working folder, so the command line finds it from anywhere. */
-export function dataDirOf(environment: Environment): string {
+export function dataDirOf(environment: NodeJS.ProcessEnv): string {
   return resolve(environment.SLUICE_DATA_DIR?.trim() || join(homedir(), '.sluice'));
 }
 

@@ -1,7 +1,7 @@
 // Counters are this process's own work, tallied as plain numbers from each commit. Gauges are read at each scrape.
-import { Registry } from 'prom-client';
 import type { App } from '../../graphql/support/context.js';
 import { sourceKind } from '../../kinds/sources/index.js';
+import { tally } from '../../lib/maps.js';
 import type { ActivityType } from '../../model/activity.js';
 import { STATES_BY_STATUS } from '../../model/delivery.js';
 import { SECOND } from '../../model/duration.js';
@@ -10,7 +10,7 @@ import { countDeferred } from '../../store/tables/deferrals.js';
 import { countWaiting } from '../../store/tables/waitingWebhooks.js';
 import type { Commit } from '../../store/write/tx.js';
 import type { Connections } from '../limits/connections.js';
-import { MetricsPage, processMetrics, type Sample } from './metricsPage.js';
+import { MetricsPage, type Sample } from './metricsPage.js';
 import { NamedCounts, OTHER } from './namedCounts.js';
 import type { DatabaseHealth } from './readiness.js';
 
@@ -26,7 +26,6 @@ const OUTCOMES = {
 const WAITING = { pending: STATES_BY_STATUS.pending, held: ['held'], failed: ['failed'] } as const;
 
 export class Metrics {
-  readonly contentType = Registry.PROMETHEUS_CONTENT_TYPE;
   readonly #app: App;
   readonly #connections: Connections;
   readonly #logged: Partial<Record<ActivityType, number>> = {};
@@ -48,10 +47,9 @@ export class Metrics {
   }
 
   countRefusal(status: number): void {
-    this.#refusals.set(String(status), (this.#refusals.get(String(status)) ?? 0) + 1);
+    tally(this.#refusals, String(status), 1);
   }
 
-  /** In Prometheus's text format. */
   async scrape({ answers, fault }: DatabaseHealth): Promise<string> {
     const page = new MetricsPage();
     this.#addOwn(page);
@@ -59,7 +57,7 @@ export class Metrics {
     page.add('database_up', 'Whether the database answers.', Number(answers));
     page.add('database_writable', 'Whether it takes writes from this process.', Number(answers && !fault));
     if (answers) await this.#addStored(page);
-    return Registry.merge([page.registry, processMetrics()]).metrics();
+    return page.text();
   }
 
   #count({ events, activity }: Commit): void {
@@ -82,21 +80,18 @@ export class Metrics {
   }
 
   #addOwn(page: MetricsPage): void {
+    const { ingest, brokers, streams, leases } = this.#app;
     const logged = (types: Record<string, ActivityType>): Sample[] =>
       Object.entries(types).map(([name, type]) => [name, this.#logged[type] ?? 0]);
     page.add('events_ingested_total', 'Events stored, however they came.', this.#events);
-    page.add(
-      'ingest_duplicates_total',
-      'Events that were already stored, however they came.',
-      this.#app.ingest.duplicates,
-    );
+    page.add('ingest_duplicates_total', 'Events that were already stored, however they came.', ingest.duplicates);
     page.add('ingest_refusals_total', 'Ingest requests refused, by HTTP status.', [...this.#refusals], 'status');
     page.add('decisions_total', 'Verdicts on events, replays included.', logged(VERDICTS), 'verdict');
     page.add('deliveries_total', 'What became of deliveries and their attempts.', logged(OUTCOMES), 'outcome');
-    page.addBrokers(this.#app.brokers.lags());
-    page.add('subscriptions', 'Open GraphQL subscriptions.', this.#app.streams.size);
+    page.addBrokers(brokers.lags());
+    page.add('subscriptions', 'Open GraphQL subscriptions.', streams.size);
     page.add('connections', 'Open HTTP and WebSocket connections.', this.#connections.size);
-    page.add('shards_held', 'Shards that this process works on.', this.#app.leases.active().length);
+    page.add('shards_held', 'Shards that this process works on.', leases.active().length);
   }
 
   async #addStored(page: MetricsPage): Promise<void> {
@@ -117,21 +112,15 @@ export class Metrics {
     for (const [id, count] of await countDeferred(store.sql))
       waiting.push([this.#integrations.labelOf(id), 'pending', count]);
     const about = 'Deliveries that are owed, or wait for a person.';
-    page.add(
-      'deliveries_waiting',
-      about,
-      waiting.map((sample) => sample.slice(1) as Sample),
-      'state',
-    );
+    const byState = waiting.map((sample) => sample.slice(1) as Sample);
+    page.add('deliveries_waiting', about, byState, 'state');
     page.add('integration_deliveries_waiting', about, waiting, 'integration', 'state');
     const webhooks = await countWaiting(store.sql);
     page.add('webhooks_waiting', 'Webhooks that are on disk, and wait for a look-up to become events.', webhooks);
 
     const polled = sources.filter(({ definition }) => definition.enabled && sourceKind(definition.type).service);
-    const polls = await lastPolls(
-      store.sql,
-      polled.map(({ id }) => id),
-    );
+    const polledIds = polled.map(({ id }) => id);
+    const polls = await lastPolls(store.sql, polledIds);
     const failing = polls.filter(({ fault }) => fault !== null).length;
     const health = Object.entries({ ok: polls.length - failing, failing });
     page.add('polled_sources', 'Enabled sources, by how their last poll ended.', health, 'health');

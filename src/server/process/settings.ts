@@ -5,9 +5,7 @@ import { TIMINGS, type Timings } from '../../model/timings.js';
 import { parseNetworks } from '../../network/addressPolicy.js';
 import { geoDatabase } from '../../network/geoDatabase.js';
 import type { ServerTokens } from '../../pipeline/connections/credentials.js';
-import { dataDirOf, type Environment } from './dataFolder.js';
-
-export type { Environment };
+import { dataDirOf } from './dataFolder.js';
 
 const wholeNumber = (least: number, most: number): z.ZodType<number, string> => {
   const error = `expected a whole number from ${least} to ${most}`;
@@ -75,7 +73,7 @@ export interface Settings {
 }
 
 /** Throws an `InputError` that names every variable that is wrong. An empty variable counts as unset. */
-export function readSettings(environment: Environment): Settings {
+export function readSettings(environment: NodeJS.ProcessEnv): Settings {
   const given = Object.fromEntries(
     Object.entries(environment).map(([name, value]) => [name, value?.trim() || undefined]),
   );

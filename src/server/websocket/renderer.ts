@@ -5,6 +5,7 @@ import type { Types } from '../../graphql/support/builder.js';
 import { Context } from '../../graphql/support/context.js';
 import { publicError } from '../../graphql/support/errors.js';
 import { stringifyResult } from '../../graphql/support/rawJson.js';
+import { oncePer } from '../../lib/maps.js';
 import { stringifyJson } from '../../model/json/json.js';
 
 export type Operation = ExecutionArgs & { contextValue: Types['Context'] };
@@ -47,12 +48,8 @@ export class Renderer {
   }
 }
 
-const shapes = new WeakMap<DocumentNode, { text: string; variables: string[] }>();
-
 /** What a document selects, without the subscription's own arguments: those choose the items, not how they look. */
-function shapeOf(document: DocumentNode): { text: string; variables: string[] } {
-  let shape = shapes.get(document);
-  if (shape) return shape;
+const shapeOf = oncePer((document: DocumentNode): { text: string; variables: string[] } => {
   const variables: string[] = [];
   const selection = visit(document, {
     OperationDefinition: (operation) => {
@@ -65,9 +62,8 @@ function shapeOf(document: DocumentNode): { text: string; variables: string[] } 
     VariableDefinition: () => false,
     Variable: ({ name }) => void variables.push(name.value),
   });
-  shapes.set(document, (shape = { text: print(selection), variables }));
-  return shape;
-}
+  return { text: print(selection), variables };
+});
 
 /** Gives subscriptions that would get the same text the same renderer. */
 export class Renderers {

@@ -1,7 +1,5 @@
 // GraphQL over WebSocket. graphql-ws keeps the protocol, and Yoga's plugins check each operation as they do over HTTP.
 // Results are written here, because graphql-ws would execute and serialise them again for every subscriber.
-import type { IncomingMessage } from 'node:http';
-import type { Duplex } from 'node:stream';
 import { setTimeout as sleep } from 'node:timers/promises';
 import {
   createSourceEventStream,
@@ -34,12 +32,6 @@ interface Prepared {
 /** The close code on which clients reconnect, and subscribe again. */
 const GOING_AWAY = 1001;
 
-export interface WebSockets {
-  upgrade(request: IncomingMessage, socket: Duplex, head: Buffer): void;
-  /** Waits up to this many milliseconds for each client's answers, then tells it to reconnect. */
-  close(patience: number): Promise<void>;
-}
-
 /** An operation for graphql-ws that has no results to send, because `run` sends them. */
 function silent(run: () => Promise<void>, stop: () => void = () => {}): AsyncIterableIterator<never> {
   const done = { done: true, value: undefined } as const;
@@ -51,7 +43,8 @@ function silent(run: () => Promise<void>, stop: () => void = () => {}): AsyncIte
   return iterator;
 }
 
-export function serveWebSockets({ app, yoga, auth, connections }: HttpContext): WebSockets {
+/** Returns what ends them: it waits up to this many milliseconds for a client's answers, then tells it to reconnect. */
+export function serveWebSockets({ app, yoga, auth, connections }: HttpContext): (patience: number) => Promise<void> {
   const server = new WebSocketServer({ noServer: true, maxPayload: LIMITS.frameBytes, handleProtocols });
   const sessions = new Set<SocketSession>();
   const prepared = new WeakMap<object, Prepared>();
@@ -155,28 +148,27 @@ export function serveWebSockets({ app, yoga, auth, connections }: HttpContext): 
     onComplete: ({ extra: session }, id) => session.end(id),
   });
 
-  return {
-    upgrade(request, socket, head) {
-      const [path] = withoutPrefix(request.url ?? '/', prefixOf(app.publicUrl)).split('?');
-      const status = path !== GRAPHQL_PATH ? '404 Not Found' : isForeign(request, app) && '403 Forbidden';
-      if (status) {
-        socket.on('error', () => {}).end(`HTTP/1.1 ${status}\r\nConnection: close\r\n\r\n`, () => socket.destroy());
-        return;
-      }
-      server.handleUpgrade(request, socket, head, (webSocket) => {
-        const session = new SocketSession(webSocket, request, protocol, app.log);
-        sessions.add(session);
-        webSocket.once('close', () => sessions.delete(session));
-      });
-    },
-    async close(patience) {
-      server.close();
-      const endsAt = performance.now() + patience;
-      const dismiss = async (session: SocketSession): Promise<void> => {
-        while (session.isBusy && performance.now() < endsAt) await sleep(10);
-        session.close(GOING_AWAY, 'The server is shutting down.');
-      };
-      await Promise.all([...sessions].map(dismiss));
-    },
+  connections.http.on('upgrade', (request, socket, head) => {
+    const [path] = withoutPrefix(request.url ?? '/', prefixOf(app.publicUrl)).split('?');
+    const status = path !== GRAPHQL_PATH ? '404 Not Found' : isForeign(request, app) && '403 Forbidden';
+    if (status) {
+      socket.on('error', () => {}).end(`HTTP/1.1 ${status}\r\nConnection: close\r\n\r\n`, () => socket.destroy());
+      return;
+    }
+    server.handleUpgrade(request, socket, head, (webSocket) => {
+      const session = new SocketSession(webSocket, request, protocol, app.log);
+      sessions.add(session);
+      webSocket.once('close', () => sessions.delete(session));
+    });
+  });
+
+  return async (patience) => {
+    server.close();
+    const endsAt = performance.now() + patience;
+    const dismiss = async (session: SocketSession): Promise<void> => {
+      while (session.isBusy && performance.now() < endsAt) await sleep(10);
+      session.close(GOING_AWAY, 'The server is shutting down.');
+    };
+    await Promise.all([...sessions].map(dismiss));
   };
 }

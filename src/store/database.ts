@@ -9,6 +9,12 @@ export interface Reader {
   all<Row>(statement: string, ...parameters: Parameter[]): Promise<Row[]>;
 }
 
+/**
+ * Marks a read of one source's or integration's rows that another index could serve too. PostgreSQL then plans it anew
+ * for its values. One plan for all would suit the busiest, and read past all its rows to find those of a quiet one.
+ */
+export const SKEWED = '/* skewed */';
+
 export type ColumnType = 'int' | 'float' | 'text';
 
 /** A bulk write. Define each as a constant: the prepared statement is kept with the object. */

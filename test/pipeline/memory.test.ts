@@ -17,7 +17,7 @@ async function storedQueue(events) {
   await sluice.apply(configOf({}));
   await sluice.send('in', events);
   const { sql } = sluice.app.store;
-  await expect.poll(() => countDeliveries(sql, PENDING, 1e6)).toBe(events.length);
+  await expect.poll(() => countDeliveries(sql, PENDING)).toBe(events.length);
   const stored = await listDeliveries(sql, PENDING, { order: 'ASC', limit: events.length });
   return { sql, stored, integrationId: stored[0].integrationId };
 }

@@ -4,6 +4,7 @@ import {
   insertStatement,
   memoize,
   quoted,
+  SKEWED,
   updateStatement,
   type Bulk,
   type Column,
@@ -40,6 +41,9 @@ function statementOf(statement: string, values: Statement['values']): Statement 
   const { name, text } = prepared(statement);
   return { name, text, values };
 }
+
+const planning = (mode: string): Statement => statementOf(`SELECT set_config('plan_cache_mode', '${mode}', true)`, []);
+const [PLAN_ANEW, KEEP_PLANS] = [planning('force_custom_plan'), planning('force_generic_plan')];
 
 /** A bulk write sends one array per column, so that one prepared statement serves any number of rows. */
 function rowsOf(columns: Column<never>[]): string {
@@ -96,16 +100,18 @@ function hasProvisional({ type, values }: ArrayParameter): boolean {
 export function poolReader({ pool, isPooled, localSettings }: Connections): Reader {
   return {
     async all<Row>(statement: string, ...values: Parameter[]): Promise<Row[]> {
-      if (!isPooled) return (await pool.query({ ...prepared(statement), values })).rows as Row[];
+      const settings = isPooled ? [statementOf(localSettings, [])] : [];
+      if (statement.includes(SKEWED)) settings.push(PLAN_ANEW);
+      if (settings.length === 0) return (await pool.query({ ...prepared(statement), values })).rows as Row[];
       // One batch is one transaction, for which the settings hold.
-      const batch = [statementOf(localSettings, []), statementOf(statement, values.map(encoded))];
+      const batch = [...settings, statementOf(statement, values.map(encoded))];
       const client = await pool.connect();
       const results = await runBatch(client, batch, { isPooled }).catch((error: unknown) => {
         client.release(true);
         throw error;
       });
       client.release();
-      return results[1]?.rows as Row[];
+      return results.at(-1)?.rows as Row[];
     },
   };
 }
@@ -203,7 +209,10 @@ export class PostgresWriter implements Writer {
   }
 
   async #ask(statement: string, parameters: Parameter[]): Promise<pg.QueryResult> {
+    const isSkewed = statement.includes(SKEWED);
+    if (isSkewed) this.#waiting.push(PLAN_ANEW);
     const index = this.#waiting.push(statementOf(statement, parameters.map(encoded))) - 1;
+    if (isSkewed) this.#waiting.push(KEEP_PLANS);
     const result = (await this.send())[index];
     if (!result) throw new Error('The transaction has ended.');
     return result;

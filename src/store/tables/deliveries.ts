@@ -1,6 +1,6 @@
 import type { BurstItem } from '../../model/burst.js';
 import { RUNNING_STATES, type Delivery, type DeliveryPart, type DeliveryState } from '../../model/delivery.js';
-import type { Bulk, Reader, Writer } from '../database.js';
+import { SKEWED, type Bulk, type Reader, type Writer } from '../database.js';
 import { pageOfAny, Where, type Range } from '../select.js';
 
 const PROGRESS = {
@@ -78,7 +78,9 @@ export function listDeliveries(sql: Reader, filter: DeliveryFilter, range: Range
     .and('"heldBy" = ?', filter.heldBy)
     .and('position > ?', range.above)
     .and('position < ?', range.below);
-  return pageOfAny(sql, { select: SELECT, where, column: 'state', values: filter.states, orderBy: 'position' }, range);
+  // An issue has an index to itself, and its pages are too many to plan each.
+  const select = filter.integrationId == null || filter.issueRef != null ? SELECT : `${SELECT} ${SKEWED}`;
+  return pageOfAny(sql, { select, where, column: 'state', values: filter.states, orderBy: 'position' }, range);
 }
 
 /** Those that wait or run, oldest first. */
@@ -90,7 +92,7 @@ export function listOpenOnIssue(sql: Reader, integrationId: number, issueRef: st
 /** Oldest first, so that one that was released and is held again has not lost its place. */
 export function listHeldIn(sql: Reader, integrationId: number, line: string, limit: number): Promise<Delivery[]> {
   return sql.all(
-    `${SELECT} WHERE "integrationId" = ? AND "heldIn" = ? ORDER BY id LIMIT ?`,
+    `${SELECT} ${SKEWED} WHERE "integrationId" = ? AND "heldIn" = ? ORDER BY id LIMIT ?`,
     integrationId,
     line,
     limit,
@@ -109,15 +111,11 @@ export function listRunning(sql: Reader, integrationIds: readonly number[]): Pro
   return sql.all(`${SELECT} WHERE "integrationId" IN (?*) AND state IN (?*)`, integrationIds, RUNNING_STATES);
 }
 
-/** Reads only an index. It counts no further than `limit`, for a caller that needs to know no more. */
-export async function countDeliveries(
-  sql: Reader,
-  filter: Omit<DeliveryFilter, 'issueRef'>,
-  limit = Number.MAX_SAFE_INTEGER,
-): Promise<number> {
+/** Reads only an index. */
+export async function countDeliveries(sql: Reader, filter: Omit<DeliveryFilter, 'issueRef'>): Promise<number> {
   const where = new Where().and('"integrationId" = ?', filter.integrationId).and('state IN (?*)', filter.states);
-  const statement = `SELECT count(*) AS n FROM (SELECT 1 FROM "Delivery" WHERE ${where.text} LIMIT ?) AS found`;
-  const [row] = await sql.all<{ n: number }>(statement, ...where.parameters, limit);
+  const statement = `SELECT count(*) AS n FROM "Delivery" ${SKEWED} WHERE ${where.text}`;
+  const [row] = await sql.all<{ n: number }>(statement, ...where.parameters);
   return row?.n ?? 0;
 }
 

@@ -1,6 +1,6 @@
 import { hasPayload, type Attributes, type EventRecord, type StoredEvent } from '../../model/event.js';
 import { Payload } from '../../model/payload.js';
-import type { Bulk, Reader } from '../database.js';
+import { SKEWED, type Bulk, type Reader } from '../database.js';
 import { Where, type Range } from '../select.js';
 import type { Tx } from '../write/tx.js';
 import { issueTerm, pageOfListed } from './listings.js';
@@ -86,7 +86,7 @@ async function pageOf(select: string, sql: Reader, filter: EventFilter, range: R
     return (await pageOfListed<EventRow>(sql, query, range)).map(recordFrom);
   }
   where.and('"sourceId" = ?', sourceId).and('id > ?', range.above).and('id < ?', range.below);
-  const statement = `${select} WHERE ${where.text} ORDER BY id ${range.order} LIMIT ?`;
+  const statement = `${select} ${sourceId == null ? '' : SKEWED} WHERE ${where.text} ORDER BY id ${range.order} LIMIT ?`;
   return (await sql.all<EventRow>(statement, ...where.parameters, range.limit)).map(recordFrom);
 }
 

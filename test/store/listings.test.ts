@@ -5,7 +5,7 @@ import { DAY } from '../../src/model/duration.js';
 import { Pruner } from '../../src/pipeline/upkeep/prune.js';
 import { catchUpTallies } from '../../src/pipeline/upkeep/tally.js';
 import { listActivity } from '../../src/store/tables/activity.js';
-import { listEvents } from '../../src/store/tables/events.js';
+import { listEvents, listEventsOfIssues } from '../../src/store/tables/events.js';
 import { issueTerm, LISTED_BLOCK, listNextBlock } from '../../src/store/tables/listings.js';
 import { provider } from '../support/database.js';
 import { askToForget, erased } from '../support/erasure.js';
@@ -69,6 +69,24 @@ test('a first page reads the newest block and one row for each other, whatever i
     // Only PostgreSQL gathers them unasked.
     if (provider === 'postgresql') await run(sluice, 'ANALYZE "Event", "Activity", "Listing"');
   }
+});
+
+test('the events of many issues are found with one reading of the newest block', async () => {
+  const sluice = await startSluice();
+  const last = 3 * LISTED_BLOCK + 1000;
+  await addHistory(sluice, 1, last, { ref: "'x' || n % 1500", source: 'CASE WHEN n % 7 = 0 THEN 2 ELSE 1 END' });
+  await listed(sluice);
+  const { sql } = sluice.app.store;
+  const refs = Array.from({ length: 50 }, (_, n) => `x${30 * n}`);
+  for (const from of [last - 100, 2 * LISTED_BLOCK]) {
+    const found = await listEventsOfIssues(sql, 1, refs, { from, below: last - 50, earlier: 200 });
+    for (const issueRef of refs) {
+      const alone = await listEvents(sql, { sourceId: 1, issueRef }, { below: last - 50, order: 'DESC', limit: 200 });
+      expect(found.get(issueRef)).toEqual(alone);
+    }
+  }
+  const read = (reader) => listEventsOfIssues(reader, 1, refs, { from: last, below: last, earlier: 200 });
+  expect(await visited(sluice, read)).toBeLessThan(1000 + 30 * refs.length);
 });
 
 /** Two references that the listings cannot tell apart. */

@@ -20,7 +20,7 @@ import { endedBy } from '../guard/guards.js';
 import { discard, hold, release } from '../guard/transitions.js';
 import { addToBatches, isBatched } from './batches.js';
 import type { Decision, PlannedDelivery } from './judge.js';
-import { findOvertaker, mayBeOvertaken } from './lateEvents.js';
+import { findOvertakers } from './lateEvents.js';
 
 export interface EnqueueOptions {
   /** Who asked for these decisions, if they are not the first. A replayed event gives no signal. */
@@ -182,17 +182,16 @@ export async function enqueue(tx: Tx, decisions: readonly Effects[], options: En
     }
   }
   await enqueuer.load();
+  const overtakers = await findOvertakers(tx.sql, options.replayedBy ? [] : busy);
   const batched: PlannedDelivery[] = [];
   for (const decision of busy) {
     for (const signal of signalsOf(decision)) await enqueuer.signal(signal, decision.event);
-    const { source } = decision;
     for (const planned of decision.planned) {
       if (isBatched(planned)) {
         batched.push(planned);
         continue;
       }
-      const isLive = source && !options.replayedBy;
-      const later = isLive && mayBeOvertaken(source, planned) && (await findOvertaker(tx.sql, source, planned));
+      const later = overtakers.get(planned);
       await (later
         ? enqueuer.addEnded(planned, endedByEvent(later.guard, later.event))
         : enqueuer.add(planned, options));

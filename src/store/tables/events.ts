@@ -3,7 +3,7 @@ import { Payload } from '../../model/payload.js';
 import { SKEWED, type Bulk, type Reader } from '../database.js';
 import { Where, type Range } from '../select.js';
 import type { Tx } from '../write/tx.js';
-import { issueTerm, pageOfListed } from './listings.js';
+import { firstUnlisted, issueTerm, pageOfListed } from './listings.js';
 import { SHARDS } from './state.js';
 
 const INSERT: Bulk<StoredEvent> = {
@@ -98,6 +98,27 @@ export function listEvents(sql: Reader, filter: EventFilter, range: Range): Prom
 /** The same for a caller that goes on to `withPayloads`: small payloads come along, which saves finding their rows again. */
 export function readEvents(sql: Reader, filter: EventFilter, range: Range): Promise<EventRecord[]> {
   return pageOf(SELECT_WITH_SMALL, sql, filter, range);
+}
+
+/**
+ * For each of a source's issues, newest first: its events with ids `from` one and `below` another, and at least
+ * `earlier` before those. The rows that are not yet listed are read once for all the issues.
+ */
+export async function listEventsOfIssues(
+  sql: Reader,
+  sourceId: number,
+  issueRefs: readonly string[],
+  { from, below, earlier: limit }: Record<'from' | 'below' | 'earlier', number>,
+): Promise<Map<string, EventRecord[]>> {
+  const unlisted = Math.min(await firstUnlisted(sql, 'Event'), from);
+  const statement = `${SELECT} WHERE id >= ? AND id < ? AND "sourceId" + 0 = ? AND "issueRef" IN (?*) ORDER BY id DESC`;
+  const recent = (await sql.all<EventRow>(statement, unlisted, below, sourceId, issueRefs)).map(recordFrom);
+  const listed = await Promise.all(
+    issueRefs.map((issueRef) => listEvents(sql, { sourceId, issueRef }, { below: unlisted, order: 'DESC', limit })),
+  );
+  const byIssue = new Map(issueRefs.map((issueRef): [string, EventRecord[]] => [issueRef, []]));
+  for (const event of [...recent, ...listed.flat()]) byIssue.get(event.issueRef as string)?.push(event);
+  return byIssue;
 }
 
 /** Those that exist, by id, without their payloads. */

@@ -84,6 +84,18 @@ export interface Database {
   close(): Promise<void>;
 }
 
+/** A transaction that holds everything, for the work that comes before there is a write queue. */
+export async function writeAlone(database: Database, work: (sql: Writer) => Promise<unknown>): Promise<void> {
+  const transaction = await database.begin('everything');
+  try {
+    await work(transaction.sql);
+    await transaction.commit(true);
+  } catch (error) {
+    await transaction.rollback();
+    throw error;
+  }
+}
+
 export interface Column<Row> {
   name: string;
   type: ColumnType;

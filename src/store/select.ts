@@ -48,6 +48,13 @@ export async function pageOfAny<Row>(
 
 const TIME_COLUMNS = { Event: 'receivedAt', Activity: 'at' } as const;
 
+type NumberedTable = keyof typeof TIME_COLUMNS;
+
+/** The first stored id that is at least this one. Pruning and restores leave gaps that are too long to step through. */
+export async function firstIdFrom(sql: Reader, table: NumberedTable, id: number): Promise<number | undefined> {
+  return (await sql.all<{ id: number }>(`SELECT id FROM "${table}" WHERE id >= ? ORDER BY id LIMIT 1`, id))[0]?.id;
+}
+
 /**
  * The id that divides rows stored before `time` (up to it) from the rest. Ids and times rise together, so a binary
  * search does the work of an index that every insert would have to pay for. Commits of different replicas that overlap
@@ -55,7 +62,7 @@ const TIME_COLUMNS = { Event: 'receivedAt', Activity: 'at' } as const;
  */
 export async function lastIdBefore(
   sql: Reader,
-  table: keyof typeof TIME_COLUMNS,
+  table: NumberedTable,
   time: number,
   atMost = Number.MAX_SAFE_INTEGER,
 ): Promise<number> {
@@ -81,7 +88,7 @@ export interface Period {
 /** The exclusive id bounds of a period. */
 export async function idsInPeriod(
   sql: Reader,
-  table: keyof typeof TIME_COLUMNS,
+  table: NumberedTable,
   { since, until }: Period,
 ): Promise<{ above: number; below: number }> {
   return {

@@ -1,6 +1,6 @@
 import { InputError } from '../model/errors.js';
 import type { Timings } from '../model/timings.js';
-import type { Database, Reader } from './database.js';
+import { writeAlone, type Database, type Reader } from './database.js';
 import { resealAll, SEALED } from './tables/sealed.js';
 import { createState, readState, type State } from './tables/state.js';
 import { Vault } from './vault.js';
@@ -49,7 +49,7 @@ export async function openDatabase({
 async function loadState(database: Database, vault: Vault): Promise<State> {
   const state = await readState(database.sql);
   if (!state) {
-    await createState(database, vault.seal(KEY_CHECK, ''));
+    await writeAlone(database, (sql) => createState(sql, vault.seal(KEY_CHECK, '')));
     return loadState(database, vault);
   }
   if (vault.isOwn(KEY_CHECK, state.keyCheck)) return state;
@@ -59,7 +59,7 @@ async function loadState(database: Database, vault: Vault): Promise<State> {
         'unless you chose it, it is in the file secret-key in the data folder of the first start.',
     );
   }
-  await resealAll(database, vault);
+  await writeAlone(database, (sql) => resealAll(sql, vault));
   return loadState(database, vault);
 }
 

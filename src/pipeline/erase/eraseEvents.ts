@@ -3,13 +3,12 @@ import { isList, OPEN_STATES, type Delivery, type DeliveryPart } from '../../mod
 import { ERASED, ERASED_MARK, isErased, type ErasureCounts } from '../../model/erasure.js';
 import type { StoredEvent } from '../../model/event.js';
 import { Payload } from '../../model/payload.js';
-import { deliveriesOfEvents, insertParts, saveDeliveries } from '../../store/tables/deliveries.js';
+import { deliveriesOfEvents, eventIdsOfParts, insertParts, saveDeliveries } from '../../store/tables/deliveries.js';
 import {
   bodiesOf,
   clearAnswers,
   clearEventTraces,
   clearReferences,
-  firstOtherPart,
   removeParts,
   rewriteEvents,
 } from '../../store/tables/personalData.js';
@@ -45,7 +44,8 @@ async function eraseDeliveries(tx: Tx, person: Person, eventIds: number[], count
   const own: Delivery[] = [];
   for (const delivery of all) {
     // The others in a list are still owed.
-    const lead = isList(delivery) ? await firstOtherPart(sql, delivery.id, eventIds) : undefined;
+    const parts = isList(delivery) ? await eventIdsOfParts(sql, delivery.id) : [];
+    const lead = parts.find((id) => !eventIds.includes(id));
     if (lead === undefined) {
       own.push(delivery);
     } else {

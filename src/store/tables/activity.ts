@@ -1,6 +1,6 @@
 import { ACTIVITY_TYPES, DECISION_TYPES, type Activity, type ActivityType } from '../../model/activity.js';
 import type { Bulk, Reader, Writer } from '../database.js';
-import { Where, type Range } from '../select.js';
+import { firstIdFrom, Where, type Range } from '../select.js';
 import { issueTerm, pageOfListed, typesTerm } from './listings.js';
 
 export function typeCode(type: ActivityType): number {
@@ -68,10 +68,10 @@ export async function listActivity(sql: Reader, filter: ActivityFilter, range: R
   return (await sql.all<ActivityRow>(statement, ...where.parameters, range.limit)).map(activityFrom);
 }
 
-/** Where a stretch of at most `size` entries ends. Ids have gaps, of which a restore's is too long to step through. */
+/** Where a stretch of at most `size` entries ends. */
 export async function endOfStretch(sql: Reader, above: number, size: number, atMost: number): Promise<number> {
-  const [next] = await sql.all<{ id: number }>('SELECT id FROM "Activity" WHERE id > ? ORDER BY id LIMIT 1', above);
-  return next ? Math.min(next.id - 1 + size, atMost) : atMost;
+  const next = await firstIdFrom(sql, 'Activity', above + 1);
+  return next === undefined ? atMost : Math.min(next - 1 + size, atMost);
 }
 
 /** Everything logged about these events, oldest first. */

@@ -2,7 +2,7 @@
 // page for every issue in it. So ids are listed a whole block at a time, and rows past the last are read from their table.
 import { crc32 } from 'node:zlib';
 import type { Bulk, Parameter, Reader, Writer } from '../database.js';
-import { pageOfAny, Where, type Range } from '../select.js';
+import { firstIdFrom, pageOfAny, Where, type Range } from '../select.js';
 
 export const LISTED_BLOCK = 2048;
 /** Issues share this many rows in a block. Finding one that is rare reads one of them for each block. */
@@ -89,10 +89,7 @@ export async function firstUnlisted(sql: Reader, table: ListedTable): Promise<nu
 
 /** Lists the next block, if all its ids have been given. Returns the first id that is left to list. */
 export async function listNextBlock(sql: Writer, table: ListedTable, lastId: number): Promise<number> {
-  // Pruning and restores leave gaps that are too long to step through.
-  const statement = `SELECT id FROM "${table}" WHERE id >= ? ORDER BY id LIMIT 1`;
-  const [next] = await sql.all<{ id: number }>(statement, await firstUnlisted(sql, table));
-  const block = blockOf(next?.id ?? lastId);
+  const block = blockOf((await firstIdFrom(sql, table, await firstUnlisted(sql, table))) ?? lastId);
   if (block >= blockOf(lastId)) return block * LISTED_BLOCK;
   await listBlock(sql, table, block);
   return (block + 1) * LISTED_BLOCK;

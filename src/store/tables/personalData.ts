@@ -82,13 +82,6 @@ export async function removeParts(sql: Writer, deliveryId: number, eventIds: num
   );
 }
 
-/** The first event of a list that is not among these. */
-export async function firstOtherPart(sql: Reader, deliveryId: number, eventIds: number[]): Promise<number | undefined> {
-  const statement = `SELECT "eventId" AS id FROM "DeliveryPart" WHERE "deliveryId" = ? AND "eventId" + 0 NOT IN (?*)
-    ORDER BY place, "eventId" LIMIT 1`;
-  return (await sql.all<{ id: number }>(statement, deliveryId, eventIds))[0]?.id;
-}
-
 export function bodiesOf<Part>(sql: Reader, eventId: number): Promise<Part[]> {
   return sql.all('SELECT * FROM "DeliveryPart" WHERE "eventId" = ? AND body IS NOT NULL', eventId);
 }

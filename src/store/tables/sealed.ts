@@ -1,5 +1,5 @@
 // Everything that is stored encrypted. A change of the secret key goes by this list.
-import type { Database, Writer } from '../database.js';
+import type { Writer } from '../database.js';
 import type { Vault } from '../vault.js';
 
 interface SealedColumn {
@@ -47,16 +47,9 @@ async function resealColumn(sql: Writer, vault: Vault, { table, column, key, lab
   }
 }
 
-/** Moves all that the previous key encrypted to the present one, in one transaction. */
-export async function resealAll(database: Database, vault: Vault): Promise<void> {
-  const transaction = await database.begin('everything');
-  try {
-    for (const column of Object.values(SEALED)) await resealColumn(transaction.sql, vault, column);
-    // The new version fails any commit that a replica with the previous key has under way.
-    await transaction.sql.run('UPDATE "State" SET commits = commits + 1, "configVersion" = "configVersion" + 1');
-    await transaction.commit(true);
-  } catch (error) {
-    await transaction.rollback();
-    throw error;
-  }
+/** Moves all that the previous key encrypted to the present one. */
+export async function resealAll(sql: Writer, vault: Vault): Promise<void> {
+  for (const column of Object.values(SEALED)) await resealColumn(sql, vault, column);
+  // The new version fails any commit that a replica with the previous key has under way.
+  await sql.run('UPDATE "State" SET commits = commits + 1, "configVersion" = "configVersion" + 1');
 }

@@ -1,6 +1,6 @@
 import { randomBytes } from 'node:crypto';
 import { SECOND } from '../../model/duration.js';
-import type { Bulk, Database, Reader, Writer } from '../database.js';
+import type { Bulk, Reader, Writer } from '../database.js';
 import { FORMAT } from '../migrations.js';
 import { hasNews, type Clock } from '../write/clock.js';
 import { NewerFormat } from '../write/faults.js';
@@ -64,19 +64,12 @@ export const STATE_COLUMNS = `format, installation, "keyCheck", commits, "lastEv
 export const IS_STATE = 'format > 0';
 
 /** Makes the row that the write queue needs, unless another replica has just done so. */
-export async function createState(database: Database, keyCheck: string): Promise<void> {
+export async function createState(sql: Writer, keyCheck: string): Promise<void> {
   const shards = Array.from({ length: SHARDS }, (): Shard => ({ holder: null, term: 0, decidedThrough: 0 }));
   const leases = JSON.stringify({ replicas: {}, shards } satisfies Leases);
   const statement = `INSERT INTO "State" (format, installation, "keyCheck", leases) VALUES (?, ?, ?, ?)
     ON CONFLICT (format) DO NOTHING`;
-  const transaction = await database.begin('everything');
-  try {
-    await transaction.sql.run(statement, FORMAT, randomBytes(8).toString('hex'), keyCheck, leases);
-    await transaction.commit(false);
-  } catch (error) {
-    await transaction.rollback();
-    throw error;
-  }
+  await sql.run(statement, FORMAT, randomBytes(8).toString('hex'), keyCheck, leases);
 }
 
 export function stateFrom(row: StateRow): State {

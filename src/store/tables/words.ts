@@ -3,6 +3,7 @@
 import { crc32 } from 'node:zlib';
 import { wordsIn, wordsOfEvent, type EventText } from '../../model/words.js';
 import type { Bulk, Reader, Writer } from '../database.js';
+import { firstIdFrom } from '../select.js';
 
 export const BLOCK = 1024;
 
@@ -63,9 +64,8 @@ export async function firstUnindexed(sql: Reader, table: IndexedTable): Promise<
 export async function indexBlock(sql: Writer, table: IndexedTable, lastId: number): Promise<boolean> {
   const from = await firstUnindexed(sql, table);
   if (lastId < from + BLOCK) return false;
-  // Pruning and restores leave gaps that are too long to step through.
-  const [next] = await sql.all<{ id: number }>(`SELECT id FROM "${table}" WHERE id >= ? ORDER BY id LIMIT 1`, from);
-  const block = Math.min(blockOf(next?.id ?? lastId), blockOf(lastId) - 1);
+  const next = await firstIdFrom(sql, table, from);
+  const block = Math.min(blockOf(next ?? lastId), blockOf(lastId) - 1);
   await add(sql, table, block, [...(await hashesIn(sql, table, block))]);
   await sql.run('DELETE FROM "Word" WHERE list = ? AND word = ?', TABLES[table].code, PROGRESS);
   await add(sql, table, block + 1, [PROGRESS]);

@@ -10,10 +10,11 @@ export interface Reader {
 }
 
 /**
- * Marks a read of one source's or integration's rows that another index could serve too. PostgreSQL then plans it anew
- * for its values. One plan for all would suit the busiest, and read past all its rows to find those of a quiet one.
+ * Marks a statement that PostgreSQL is to plan anew for its values. A plan for all values suits the busiest source or
+ * integration, and reads past its rows to find a quiet one's. Made for a small table, it also ignores an index's later
+ * columns where they are given as lists.
  */
-export const SKEWED = '/* skewed */';
+export const REPLANNED = '/* replanned */';
 
 export type ColumnType = 'int' | 'float' | 'text';
 

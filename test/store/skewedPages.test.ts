@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { SKEWED } from '../../src/store/database.js';
+import { REPLANNED } from '../../src/store/database.js';
 import { listDeliveries, listHeldIn } from '../../src/store/tables/deliveries.js';
 import { listEvents } from '../../src/store/tables/events.js';
 import { scanHistory } from '../../src/store/tables/history.js';
@@ -18,6 +18,7 @@ test("a quiet source's or integration's page is found without reading past a bus
   const reads = {
     events: (sql) => listEvents(sql, { sourceId: 2 }, { ...all, ...page }),
     latestEvent: (sql) => listEvents(sql, { sourceId: 2 }, { order: 'DESC', limit: 1 }),
+    onceBusy: (sql) => listEvents(sql, { sourceId: 6 }, { order: 'DESC', limit: 1 }),
     history: history([2]),
     mergedHistory: history([2, 3]),
     deliveries: (sql) => listDeliveries(sql, { integrationId: 5, states: ['held'] }, page),
@@ -29,7 +30,7 @@ test("a quiet source's or integration's page is found without reading past a bus
   await writes.run(async ({ sql }) => {
     await sql.run(`${NUMBERS} INSERT INTO "Event" (id, "sourceId", "eventType", summary, "occurredAt", "receivedAt",
         hops, backfill, size, payload)
-      SELECT n, 1, 'a', '', 0, 0, 0, 0, 2, '{}' FROM numbers`);
+      SELECT n, CASE WHEN n < 4000 THEN 6 ELSE 1 END, 'a', '', 0, 0, 0, 0, 2, '{}' FROM numbers`);
     await sql.run(`${NUMBERS} INSERT INTO "Delivery" (id, position, "integrationId", "sourceId", "eventId", state,
         "heldIn", form, "createdAt", "queuedAt", "dueAt", attempts, failures)
       SELECT n, n, 4, 1, n, 'held', 'budget', 'plain', 0, 0, 0, 0, 0 FROM numbers`);
@@ -45,7 +46,7 @@ test("a quiet source's or integration's page is found without reading past a bus
   // The same holds outside a write, and other statements keep their one plan.
   const modes = async (sql) => {
     const ask = `SELECT current_setting('plan_cache_mode') AS mode`;
-    return [...(await sql.all(`${SKEWED} ${ask}`)), ...(await sql.all(ask))].map(({ mode }) => mode);
+    return [...(await sql.all(`${REPLANNED} ${ask}`)), ...(await sql.all(ask))].map(({ mode }) => mode);
   };
   for (const found of [await modes(reader), await writes.run(({ sql }) => modes(sql))])
     expect(found).toEqual(['force_custom_plan', 'force_generic_plan']);

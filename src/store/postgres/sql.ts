@@ -4,7 +4,7 @@ import {
   insertStatement,
   memoize,
   quoted,
-  SKEWED,
+  REPLANNED,
   updateStatement,
   type Bulk,
   type Column,
@@ -101,7 +101,7 @@ export function poolReader({ pool, isPooled, localSettings }: Connections): Read
   return {
     async all<Row>(statement: string, ...values: Parameter[]): Promise<Row[]> {
       const settings = isPooled ? [statementOf(localSettings, [])] : [];
-      if (statement.includes(SKEWED)) settings.push(PLAN_ANEW);
+      if (statement.includes(REPLANNED)) settings.push(PLAN_ANEW);
       if (settings.length === 0) return (await pool.query({ ...prepared(statement), values })).rows as Row[];
       // One batch is one transaction, for which the settings hold.
       const batch = [...settings, statementOf(statement, values.map(encoded))];
@@ -209,10 +209,10 @@ export class PostgresWriter implements Writer {
   }
 
   async #ask(statement: string, parameters: Parameter[]): Promise<pg.QueryResult> {
-    const isSkewed = statement.includes(SKEWED);
-    if (isSkewed) this.#waiting.push(PLAN_ANEW);
+    const isReplanned = statement.includes(REPLANNED);
+    if (isReplanned) this.#waiting.push(PLAN_ANEW);
     const index = this.#waiting.push(statementOf(statement, parameters.map(encoded))) - 1;
-    if (isSkewed) this.#waiting.push(KEEP_PLANS);
+    if (isReplanned) this.#waiting.push(KEEP_PLANS);
     const result = (await this.send())[index];
     if (!result) throw new Error('The transaction has ended.');
     return result;

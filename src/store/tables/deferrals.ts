@@ -1,5 +1,5 @@
 // What decided events still owe integrations whose steps are slow.
-import { SKEWED, type Bulk, type Reader, type Writer } from '../database.js';
+import { REPLANNED, type Bulk, type Reader, type Writer } from '../database.js';
 import { SHARDS } from './state.js';
 
 export interface Deferral {
@@ -37,7 +37,7 @@ export function nextDeferrals(
 ): Promise<Deferral[]> {
   const where = `"integrationId" = ? AND "sourceId" % ${SHARDS} IN (?*)`;
   return sql.all(
-    `SELECT * FROM "Deferral" ${SKEWED} WHERE ${where} ORDER BY "eventId", signal DESC LIMIT ?`,
+    `SELECT * FROM "Deferral" ${REPLANNED} WHERE ${where} ORDER BY "eventId", signal DESC LIMIT ?`,
     integrationId,
     shards,
     limit,

@@ -1,6 +1,6 @@
 import type { BurstItem } from '../../model/burst.js';
 import { RUNNING_STATES, type Delivery, type DeliveryPart, type DeliveryState } from '../../model/delivery.js';
-import { SKEWED, type Bulk, type Reader, type Writer } from '../database.js';
+import { REPLANNED, type Bulk, type Reader, type Writer } from '../database.js';
 import { pageOfAny, Where, type Range } from '../select.js';
 
 const PROGRESS = {
@@ -79,7 +79,7 @@ export function listDeliveries(sql: Reader, filter: DeliveryFilter, range: Range
     .and('position > ?', range.above)
     .and('position < ?', range.below);
   // An issue has an index to itself, and its pages are too many to plan each.
-  const select = filter.integrationId == null || filter.issueRef != null ? SELECT : `${SELECT} ${SKEWED}`;
+  const select = filter.integrationId == null || filter.issueRef != null ? SELECT : `${SELECT} ${REPLANNED}`;
   return pageOfAny(sql, { select, where, column: 'state', values: filter.states, orderBy: 'position' }, range);
 }
 
@@ -92,7 +92,7 @@ export function listOpenOnIssue(sql: Reader, integrationId: number, issueRef: st
 /** Oldest first, so that one that was released and is held again has not lost its place. */
 export function listHeldIn(sql: Reader, integrationId: number, line: string, limit: number): Promise<Delivery[]> {
   return sql.all(
-    `${SELECT} ${SKEWED} WHERE "integrationId" = ? AND "heldIn" = ? ORDER BY id LIMIT ?`,
+    `${SELECT} ${REPLANNED} WHERE "integrationId" = ? AND "heldIn" = ? ORDER BY id LIMIT ?`,
     integrationId,
     line,
     limit,
@@ -114,7 +114,7 @@ export function listRunning(sql: Reader, integrationIds: readonly number[]): Pro
 /** Reads only an index. */
 export async function countDeliveries(sql: Reader, filter: Omit<DeliveryFilter, 'issueRef'>): Promise<number> {
   const where = new Where().and('"integrationId" = ?', filter.integrationId).and('state IN (?*)', filter.states);
-  const statement = `SELECT count(*) AS n FROM "Delivery" ${SKEWED} WHERE ${where.text}`;
+  const statement = `SELECT count(*) AS n FROM "Delivery" ${REPLANNED} WHERE ${where.text}`;
   const [row] = await sql.all<{ n: number }>(statement, ...where.parameters);
   return row?.n ?? 0;
 }

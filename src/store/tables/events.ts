@@ -1,6 +1,6 @@
 import { hasPayload, type Attributes, type EventRecord, type StoredEvent } from '../../model/event.js';
 import { Payload } from '../../model/payload.js';
-import { SKEWED, type Bulk, type Reader } from '../database.js';
+import { REPLANNED, type Bulk, type Reader } from '../database.js';
 import { Where, type Range } from '../select.js';
 import type { Tx } from '../write/tx.js';
 import { firstUnlisted, issueTerm, pageOfListed } from './listings.js';
@@ -85,8 +85,15 @@ async function pageOf(select: string, sql: Reader, filter: EventFilter, range: R
     const query = { table: 'Event', term: issueTerm(issueRef), select, where } as const;
     return (await pageOfListed<EventRow>(sql, query, range)).map(recordFrom);
   }
-  where.and('"sourceId" = ?', sourceId).and('id > ?', range.above).and('id < ?', range.below);
-  const statement = `${select} ${sourceId == null ? '' : SKEWED} WHERE ${where.text} ORDER BY id ${range.order} LIMIT ?`;
+  where.and('id > ?', range.above).and('id < ?', range.below);
+  let order = `id ${range.order}`;
+  if (sourceId != null) {
+    // The list and the order leave only the source's index. For a source that was once busy, PostgreSQL would
+    // otherwise walk the ids, past everything that came after its last event.
+    where.and('"sourceId" IN (?*)', [sourceId]);
+    order = `"sourceId" ${range.order}, ${order} ${REPLANNED}`;
+  }
+  const statement = `${select} WHERE ${where.text} ORDER BY ${order} LIMIT ?`;
   return (await sql.all<EventRow>(statement, ...where.parameters, range.limit)).map(recordFrom);
 }
 

@@ -1,6 +1,6 @@
 // Reads in bulk for backtests and replays, where the cost of each column of each row is most of the work.
 import { DECISION_TYPES } from '../../model/activity.js';
-import { SKEWED, type Reader } from '../database.js';
+import { REPLANNED, type Reader } from '../database.js';
 import { pageOfAny, Where } from '../select.js';
 import { typeCode } from './activity.js';
 import { IS_ERASED } from './personalData.js';
@@ -31,7 +31,7 @@ const LARGEST_SIZE = 16 * 1024 * 1024;
 const MOST_ROWS = 1000;
 /** SQLite joins at most 500 queries in a union. */
 const MOST_MERGED = 50;
-const SELECT_IDS = `SELECT id FROM "Event" ${SKEWED}`;
+const SELECT_IDS = `SELECT id FROM "Event" ${REPLANNED}`;
 const PAYLOAD = 'CASE WHEN size <= ? THEN payload END AS payload';
 
 /** The events of these sources between two ids, oldest first, less those that are erased. */
@@ -48,7 +48,7 @@ export async function* scanHistory(
   async function page(after: number, limit: number): Promise<HistoryRow[]> {
     const largest = columns.includes('payload') ? [Math.floor(LARGEST_SIZE / limit)] : [];
     if (sourceIds.length === 1) {
-      const statement = `${select} ${SKEWED} WHERE "sourceId" = ? AND id > ? AND id < ? ORDER BY e.id LIMIT ?`;
+      const statement = `${select} ${REPLANNED} WHERE "sourceId" = ? AND id > ? AND id < ? ORDER BY e.id LIMIT ?`;
       return sql.all(statement, ...largest, sourceIds[0] ?? 0, after, below, limit);
     }
     const ids: number[] = [];

@@ -1,7 +1,7 @@
 // Finds the events and activity of an issue, and activity by its type and source. An index would cost each commit a
 // page for every issue in it. So ids are listed a whole block at a time, and rows past the last are read from their table.
 import { crc32 } from 'node:zlib';
-import type { Bulk, Parameter, Reader, Writer } from '../database.js';
+import { REPLANNED, type Bulk, type Parameter, type Reader, type Writer } from '../database.js';
 import { firstIdFrom, pageOfAny, Where, type Range } from '../select.js';
 
 export const LISTED_BLOCK = 2048;
@@ -53,7 +53,8 @@ interface Listing {
 const INSERT: Bulk<Listing> = { table: 'Listing', columns: { list: 'int', key: 'int', block: 'int', entries: 'text' } };
 
 function listingsOf(sql: Reader, list: number, keys: number[], blocks: number[]): Promise<Listing[]> {
-  return sql.all('SELECT * FROM "Listing" WHERE list = ? AND key IN (?*) AND block IN (?*)', list, keys, blocks);
+  const statement = `SELECT * FROM "Listing" ${REPLANNED} WHERE list = ? AND key IN (?*) AND block IN (?*)`;
+  return sql.all(statement, list, keys, blocks);
 }
 
 async function listBlock(sql: Writer, table: ListedTable, block: number): Promise<void> {
@@ -104,7 +105,7 @@ export async function relist(sql: Writer, table: ListedTable, ids: readonly numb
   const { code } = TABLES[table];
   for (const { block, entries } of await listingsOf(sql, code, [KEYS], [...new Set(ids.map(blockOf))])) {
     const keys = [KEYS, ...(JSON.parse(entries) as number[])];
-    await sql.run('DELETE FROM "Listing" WHERE list = ? AND key IN (?*) AND block = ?', code, keys, block);
+    await sql.run(`DELETE FROM "Listing" ${REPLANNED} WHERE list = ? AND key IN (?*) AND block = ?`, code, keys, block);
     await listBlock(sql, table, block);
   }
 }

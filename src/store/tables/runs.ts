@@ -1,5 +1,5 @@
 import type { Run } from '../../model/delivery.js';
-import { SKEWED, type Bulk, type Reader, type Writer } from '../database.js';
+import { REPLANNED, type Bulk, type Reader, type Writer } from '../database.js';
 
 const SAVE: Bulk<Run> = {
   table: 'Run',
@@ -29,7 +29,7 @@ export function runsOfDeliveries(sql: Reader, deliveryIds: readonly number[]): P
 /** In millionths, over the runs that reported one among an integration's latest deliveries. Null when none did. */
 export async function averageCost(sql: Reader, integrationId: number): Promise<number | null> {
   const [row] = await sql.all<{ cost: number | null }>(
-    `SELECT CAST(ROUND(AVG(cost)) AS BIGINT) AS cost FROM "Run" ${SKEWED} WHERE "deliveryId" IN (
+    `SELECT CAST(ROUND(AVG(cost)) AS BIGINT) AS cost FROM "Run" ${REPLANNED} WHERE "deliveryId" IN (
        SELECT id FROM "Delivery" WHERE "integrationId" = ? AND state = 'delivered' ORDER BY position DESC LIMIT 1000)`,
     integrationId,
   );

@@ -2,7 +2,7 @@
 // nothing. A row holds a hash and no text, and a reader checks the rows of each block that it is pointed to.
 import { crc32 } from 'node:zlib';
 import { wordsIn, wordsOfEvent, type EventText } from '../../model/words.js';
-import type { Bulk, Reader, Writer } from '../database.js';
+import { REPLANNED, type Bulk, type Reader, type Writer } from '../database.js';
 import { firstIdFrom } from '../select.js';
 
 export const BLOCK = 1024;
@@ -87,7 +87,8 @@ export async function updatingWords(
   for (const [block, had] of before) {
     const has = await hashesIn(sql, table, block);
     const gone = [...had].filter((hash) => !has.has(hash));
-    await sql.run('DELETE FROM "Word" WHERE list = ? AND block = ? AND word IN (?*)', TABLES[table].code, block, gone);
+    const statement = `DELETE FROM "Word" ${REPLANNED} WHERE list = ? AND block = ? AND word IN (?*)`;
+    await sql.run(statement, TABLES[table].code, block, gone);
     const gained = [...has].filter((hash) => !had.has(hash));
     await add(sql, table, block, gained);
   }

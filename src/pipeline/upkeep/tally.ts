@@ -1,4 +1,5 @@
 // Folds the activity log into hourly counts, so that the overview does not read it and retention may prune it.
+import { obtain, oncePerVersion } from '../../lib/maps.js';
 import { Worker } from '../../lib/worker.js';
 import { SECOND } from '../../model/duration.js';
 import { endOfStretch } from '../../store/tables/activity.js';
@@ -12,20 +13,16 @@ import type { Services } from '../services.js';
 const BATCH_ENTRIES = 2000;
 
 /** For each source's name, when each integration that reads it was created. */
-const knownReaders = new WeakMap<Catalog, { version: number; readers: Map<string, number[]> }>();
+const readersIn = oncePerVersion(({ integrations }: Catalog) => {
+  const readers = new Map<string, number[]>();
+  for (const { definition, row } of integrations.all())
+    for (const name of definition.sources) obtain(readers, name, () => []).push(row.createdAt);
+  return readers;
+});
 
 /** By the configuration of the moment, which is a second or so newer than the entries, less integrations made since. */
 function countReaders(catalog: Catalog, sourceId: number, at: number): number {
-  let known = knownReaders.get(catalog);
-  if (known?.version !== catalog.version) {
-    knownReaders.set(catalog, (known = { version: catalog.version, readers: new Map() }));
-    for (const { definition, row } of catalog.integrations.all()) {
-      for (const name of definition.sources) {
-        if (!known.readers.get(name)?.push(row.createdAt)) known.readers.set(name, [row.createdAt]);
-      }
-    }
-  }
-  const created = known.readers.get(catalog.sources.withId(sourceId)?.name ?? '') ?? [];
+  const created = readersIn(catalog).get(catalog.sources.withId(sourceId)?.name ?? '') ?? [];
   return created.filter((createdAt) => createdAt <= at).length;
 }
 
